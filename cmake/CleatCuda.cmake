@@ -1,0 +1,28 @@
+# Finds nvcc and CUDA's headers. Nothing links against the toolkit: the driver is loaded at run time.
+find_program(CLEAT_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+if(NOT CLEAT_NVCC)
+  message(FATAL_ERROR "nvcc 13 was not found. Build with scripts/build, or set CUDA_HOME.")
+endif()
+get_filename_component(nvcc_folder "${CLEAT_NVCC}" REALPATH)
+get_filename_component(nvcc_folder "${nvcc_folder}" DIRECTORY)
+find_path(CLEAT_CUDA_INCLUDE cuda.h REQUIRED
+          HINTS "${nvcc_folder}/.." ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
+          PATH_SUFFIXES include targets/x86_64-linux/include)
+
+add_library(cleat_cuda_headers INTERFACE)
+target_include_directories(cleat_cuda_headers SYSTEM INTERFACE "${CLEAT_CUDA_INCLUDE}")
+
+# cleat_nvcc(OUTPUT SOURCE FLAG...) compiles one .cu file. The caller makes a target depend on OUTPUT.
+function(cleat_nvcc output source)
+  get_filename_component(source "${source}" ABSOLUTE)
+  get_filename_component(folder "${output}" DIRECTORY)
+  string(MD5 depfile "${output}")
+  set(depfile "${CMAKE_CURRENT_BINARY_DIR}/${depfile}.d")
+  file(MAKE_DIRECTORY "${folder}")
+  add_custom_command(
+    OUTPUT "${output}"
+    COMMAND "${CLEAT_NVCC}" -std=c++20 ${ARGN} -MD -MF "${depfile}" -o "${output}" "${source}"
+    DEPENDS "${source}"
+    DEPFILE "${depfile}"
+    VERBATIM)
+endfunction()

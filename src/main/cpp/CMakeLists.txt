@@ -1,0 +1,29 @@
+# Everything under this folder includes its neighbours as "folder/file.hpp".
+add_library(cleat_internal_headers INTERFACE)
+target_include_directories(cleat_internal_headers INTERFACE . include)
+target_link_libraries(cleat_internal_headers INTERFACE cleat_cuda_headers)
+
+foreach(part image sim)
+  add_subdirectory(${part})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS os/*.cpp driver/*.cpp core/*.cpp memory/*.cpp work/*.cpp
+     api/*.cpp bridge/*.cpp)
+add_library(cleat SHARED ${sources})
+target_include_directories(cleat PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                        $<INSTALL_INTERFACE:include>)
+target_compile_features(cleat PUBLIC cxx_std_20)
+target_compile_definitions(cleat PRIVATE CLEAT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(cleat PRIVATE cleat_internal_headers cleat_image Threads::Threads
+                                    ${CMAKE_DL_LIBS})
+# nodelete: the exit handler and the core's threads outlive whichever plugin loaded it first.
+target_link_options(cleat PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic-functions
+                    "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set_target_properties(cleat PROPERTIES SOVERSION 1
+                      LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+
+foreach(part cudart jni)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    add_subdirectory(${part})
+  endif()
+endforeach()

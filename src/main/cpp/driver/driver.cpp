@@ -1,0 +1,137 @@
+#include "driver/driver.hpp"
+
+#include <atomic>
+#include <mutex>
+
+#include "driver/gate.hpp"
+#include "os/library.hpp"
+#include "os/process.hpp"
+
+namespace cleat::driver {
+
+constinit Table cu{};
+
+namespace {
+
+constexpr int kOldestDriver = 12080;
+
+constinit std::mutex load_mutex;
+constinit std::atomic<void*> library{nullptr};
+constinit bool library_is_simulator = false;
+constinit std::atomic<bool> initialised{false};
+
+template <typename... Arguments>
+void bind(CUresult (*&entry)(Arguments...), void* from, const char* symbol) {
+  entry = reinterpret_cast<CUresult (*)(Arguments...)>(os::find_symbol(from, symbol));
+  if (entry == nullptr) entry = [](Arguments...) { return CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER; };
+}
+
+void bind_all(void* from) {
+#define CLEAT_SYMBOL_TEXT(symbol) #symbol
+#define CLEAT_DRIVER_FUNCTION(name) bind(cu.name, from, CLEAT_SYMBOL_TEXT(name));
+#include "driver/functions.inc"
+#undef CLEAT_DRIVER_FUNCTION
+#undef CLEAT_SYMBOL_TEXT
+}
+
+Outcome open_library(bool simulated, const std::string& simulator) {
+  std::string path = "libcuda.so.1";
+  if (simulated) path = simulator.empty() ? os::own_folder() + "/sim/" + path : simulator;
+  std::string error;
+  void* opened = os::open_library(path, error);
+  if (opened == nullptr) {
+    return {CUDA_ERROR_STUB_LIBRARY,
+            simulated ? "The simulator could not be loaded: " + error
+                      : "No NVIDIA driver was found (" + error +
+                            "). Install the driver, or in a container pass the GPU through. To "
+                            "test without a GPU, set CLEAT_DRIVER=sim."};
+  }
+  const std::lock_guard lock(load_mutex);
+  if (library.load() == nullptr) {
+    bind_all(opened);
+    library_is_simulator = simulated;
+    library = opened;
+  }
+  return {};
+}
+
+std::string explain_init_failure(CUresult status) {
+  switch (status) {
+    case CUDA_ERROR_STUB_LIBRARY:
+      return "The libcuda.so.1 that was found is the CUDA toolkit's link-time stub. Take its stubs "
+             "folder out of LD_LIBRARY_PATH, and install the NVIDIA driver.";
+    case CUDA_ERROR_NO_DEVICE: {
+      const auto visible = os::environment("CUDA_VISIBLE_DEVICES");
+      return "The driver sees no GPU. " +
+             (visible
+                  ? "CUDA_VISIBLE_DEVICES is \"" + *visible + "\": correct or unset it."
+                  : "Check that nvidia-smi lists one, and that this user may open /dev/nvidia*.");
+    }
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+      return "The driver's library and its kernel module have different versions. Restart the "
+             "machine to finish the driver's upgrade.";
+    default:
+      return "The driver failed to start: " + describe(status) + ". Check that nvidia-smi works.";
+  }
+}
+
+}  // namespace
+
+Outcome load(const std::string& choice, const std::string& simulator) {
+  if (choice.empty() && library.load() != nullptr) return {};
+  const std::string name = choice.empty() ? os::environment("CLEAT_DRIVER").value_or("") : choice;
+  if (!name.empty() && name != "nvidia" && name != "sim") {
+    return {CUDA_ERROR_INVALID_VALUE,
+            "Unknown driver \"" + name + "\": CLEAT_DRIVER or cleat.driver must be nvidia or sim."};
+  }
+  const bool simulated = name == "sim";
+  if (library.load() == nullptr) {
+    if (Outcome outcome = open_library(simulated, simulator); outcome.status) return outcome;
+  }
+  if (simulated == library_is_simulator) return {};
+  return {CUDA_ERROR_INVALID_VALUE,
+          std::string("This process already uses ") +
+              (library_is_simulator ? "the simulator" : "NVIDIA's driver") +
+              ". Restart it to change CLEAT_DRIVER or cleat.driver."};
+}
+
+Outcome start() {
+  if (started()) return {};
+  if (Outcome outcome = load(); outcome.status) return outcome;
+  int version = 0;
+  if (cu.cuDriverGetVersion(&version) == CUDA_SUCCESS && version < kOldestDriver) {
+    return {CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER,
+            "The driver supports CUDA " + version_text(version) + ", and Cleat needs " +
+                version_text(kOldestDriver) + ". Upgrade to driver 570 or newer."};
+  }
+  if (const CUresult status = cu.cuInit(0)) return {status, explain_init_failure(status)};
+  const std::lock_guard lock(load_mutex);
+  if (!initialised) arm_gate();
+  initialised = true;
+  return {};
+}
+
+bool started() noexcept { return initialised.load(std::memory_order_acquire); }
+
+void* find(const char* symbol) noexcept {
+  void* loaded = library.load();
+  return loaded == nullptr ? nullptr : os::find_symbol(loaded, symbol);
+}
+
+std::string describe(CUresult status) {
+  const std::string number = std::to_string(status);
+  const char* name = nullptr;
+  const char* text = nullptr;
+  const Pass pass;
+  if (!pass || library.load() == nullptr || cu.cuGetErrorName(status, &name) != CUDA_SUCCESS ||
+      cu.cuGetErrorString(status, &text) != CUDA_SUCCESS) {
+    return "CUDA error " + number;
+  }
+  return std::string(name) + " (" + number + "): " + text;
+}
+
+std::string version_text(int version) {
+  return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+}
+
+}  // namespace cleat::driver

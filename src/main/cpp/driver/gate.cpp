@@ -1,0 +1,93 @@
+#include "driver/gate.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <thread>
+
+#include "os/process.hpp"
+#include "os/stripe.hpp"
+
+namespace cleat::driver {
+namespace {
+
+constexpr auto kExitPatience = std::chrono::seconds(2);
+
+struct alignas(os::kCacheLine) PassCount {
+  std::atomic<int> out{0};
+};
+
+struct ThreadPasses {
+  unsigned depth;
+  PassCount* count;
+};
+
+constinit std::atomic<GateState> gate{GateState::open};
+constinit std::array<PassCount, 64> pass_counts;
+constinit thread_local ThreadPasses own_passes{};
+
+constinit std::array<std::atomic<ExitAction>, 8> exit_actions{};
+constinit std::atomic<unsigned> exit_action_count{0};
+
+bool others_have_left() {
+  int out = 0;
+  for (const PassCount& count : pass_counts) out += count.out.load();
+  return out == (own_passes.depth > 0 ? 1 : 0);
+}
+
+void shut_at_exit() {
+  GateState expected = GateState::open;
+  if (!gate.compare_exchange_strong(expected, GateState::exiting)) return;
+  const auto deadline = std::chrono::steady_clock::now() + kExitPatience;
+  bool drained = others_have_left();
+  while (!drained && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+    drained = others_have_left();
+  }
+  // A thread that exits from inside a call may hold the driver's locks, so it calls nothing more.
+  drained = drained && own_passes.depth == 0;
+  if (drained) ++own_passes.depth;
+  for (auto i = std::min<std::size_t>(exit_action_count, exit_actions.size()); i-- > 0;) {
+    if (const ExitAction action = exit_actions[i]) action(drained, deadline);
+  }
+  if (drained) --own_passes.depth;
+}
+
+}  // namespace
+
+GateState gate_state() noexcept { return gate.load(std::memory_order_acquire); }
+
+Pass::Pass() noexcept : granted_(true) {
+  ThreadPasses& own = own_passes;
+  if (own.depth == 0) {
+    if (own.count == nullptr) own.count = &pass_counts[os::thread_number() % pass_counts.size()];
+    // The first look keeps refused callers that retry in a loop from holding up the exit handler.
+    granted_ = gate.load(std::memory_order_relaxed) == GateState::open;
+    if (!granted_) return;
+    own.count->out.fetch_add(1);
+    granted_ = gate.load() == GateState::open;
+    if (!granted_) {
+      own.count->out.fetch_sub(1);
+      return;
+    }
+  }
+  ++own.depth;
+}
+
+Pass::~Pass() {
+  if (!granted_) return;
+  ThreadPasses& own = own_passes;
+  if (--own.depth == 0) own.count->out.fetch_sub(1, std::memory_order_release);
+}
+
+void on_exit(ExitAction action) noexcept {
+  const unsigned index = exit_action_count++;
+  if (index < exit_actions.size()) exit_actions[index] = action;
+}
+
+void arm_gate() {
+  os::at_exit(shut_at_exit);
+  os::in_forked_child([] { gate = GateState::forked; });
+}
+
+}  // namespace cleat::driver

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+namespace cleat::os {
+
+/// Loads a shared library for good. Returns null and sets `error` if it cannot.
+void* open_library(const std::string& path, std::string& error);
+
+void* find_symbol(void* library, const char* name) noexcept;
+
+/// The folder that this library was loaded from.
+std::string own_folder();
+
+}  // namespace cleat::os

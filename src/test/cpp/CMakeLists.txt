@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+
+# cleat_gtest(NAME SOURCE...) makes test/NAME. CTest runs it on the driver that CLEAT_DRIVER names.
+function(cleat_gtest name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE cleat_internal_headers GTest::gtest_main GTest::gmock
+                                        Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CLEAT_TEST_DIR}")
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite ${suites})
+  get_filename_component(suite "${suite}" DIRECTORY)
+  add_subdirectory("${suite}")
+endforeach()
