@@ -9,6 +9,7 @@ include(CleatCompiler)
 include(CleatCuda)
 
 add_subdirectory(src/main/cpp)
+include(CleatInstall)
 if(CLEAT_TESTS)
   enable_testing()
   add_subdirectory(src/test/cpp)

@@ -1,0 +1,21 @@
+# Two layouts are installed. The default one is target/dist, less the jars. Component "jar" is what
+# goes into Cleat's jar, and is installed only when asked for by name.
+include(CMakePackageConfigHelpers)
+
+set(simulator "${PROJECT_BINARY_DIR}/lib/sim/libcuda.so.1")
+
+install(TARGETS cleat EXPORT CleatTargets LIBRARY DESTINATION lib)
+install(DIRECTORY src/main/cpp/include/cleat DESTINATION include)
+install(PROGRAMS "${simulator}" DESTINATION lib/sim OPTIONAL)
+install(EXPORT CleatTargets NAMESPACE Cleat:: FILE CleatConfig.cmake DESTINATION lib/cmake/Cleat)
+write_basic_package_version_file(CleatConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/CleatConfigVersion.cmake" DESTINATION lib/cmake/Cleat)
+install(FILES LICENSE DESTINATION .)
+
+if(TARGET jnicleat)
+  set(natives dev/cleat/internal/linux-x86_64)
+  install(FILES $<TARGET_FILE:cleat> $<TARGET_FILE:jnicleat> DESTINATION ${natives}
+          COMPONENT jar EXCLUDE_FROM_ALL)
+  install(FILES "${simulator}" DESTINATION ${natives}/sim OPTIONAL COMPONENT jar EXCLUDE_FROM_ALL)
+  install(FILES LICENSE DESTINATION META-INF COMPONENT jar EXCLUDE_FROM_ALL)
+endif()

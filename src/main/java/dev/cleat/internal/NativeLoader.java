@@ -1,0 +1,127 @@
+package dev.cleat.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Strings;
+import dev.cleat.CudaUnavailableException;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads the jar's native libraries and the driver.
+ *
+ * <p>Each class loader gets its own copy of the stateless JNI library, which goes away with it. The
+ * core is found by its soname, so the first one loaded serves the whole process.
+ */
+public final class NativeLoader {
+  private static final int CUDA_ERROR_SHARED_OBJECT_INIT_FAILED = 303;
+  private static final int CUDA_ERROR_NOT_SUPPORTED = 801;
+
+  private static volatile boolean ready;
+
+  /** Where the JNI library was loaded from, and so a place where code may run; null until then. */
+  private static @Nullable String usableParent;
+
+  private NativeLoader() {}
+
+  /**
+   * Makes {@link Bridge} usable. After a success this does nothing; after a failure it tries again,
+   * with the settings as they are then.
+   *
+   * @throws CudaUnavailableException if the libraries or the driver cannot be loaded
+   */
+  public static void load() {
+    if (!ready) {
+      loadOnce();
+    }
+  }
+
+  /**
+   * Makes the next {@link #load} read the driver setting again. Nothing else needs undoing, since
+   * the binding starts no thread and holds no JNI reference that could keep the class loader alive.
+   */
+  public static void unload() {
+    ready = false;
+  }
+
+  private static synchronized void loadOnce() {
+    if (ready) {
+      return;
+    }
+    checkPlatform(System.getProperty("os.name"), System.getProperty("os.arch"));
+    String driver = Strings.nullToEmpty(System.getProperty("cleat.driver"));
+    if (driver.isEmpty()) {
+      driver = Strings.nullToEmpty(System.getenv("CLEAT_DRIVER"));
+    }
+    List<String> failures = new ArrayList<>();
+    for (String parent : parents()) {
+      try (NativeLoaderFolder folder = new NativeLoaderFolder(parent)) {
+        loadFrom(folder, parent, driver);
+        ready = true;
+        return;
+      } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
+        failures.add(parent + ": " + e);
+      }
+    }
+    throw new CudaUnavailableException(
+        CUDA_ERROR_SHARED_OBJECT_INIT_FAILED,
+        "Cleat's native libraries could not be loaded. Set -Dcleat.tmpdir to a writable folder"
+            + " that is not mounted noexec. These were tried:\n  "
+            + String.join("\n  ", failures));
+  }
+
+  private static void loadFrom(NativeLoaderFolder folder, String parent, String driver)
+      throws IOException {
+    if (usableParent == null) {
+      folder.extract("libcleat.so.1");
+      System.load(folder.extract("libjnicleat.so"));
+      usableParent = parent;
+    }
+    checkVersion(Bridge.cleat_bridge_version(), Bridge.CLEAT_BRIDGE_VERSION);
+    byte[] choice = driver.getBytes(UTF_8);
+    byte[] simulator =
+        NativeLoaderFolder.encode(driver.equals("sim") ? folder.extract("sim/libcuda.so.1") : "");
+    Status.check(Bridge.cleat_load_driver(choice, choice.length, simulator, simulator.length));
+  }
+
+  private static List<String> parents() {
+    return Stream.of(
+            usableParent,
+            System.getProperty("cleat.tmpdir"),
+            System.getProperty("java.io.tmpdir"),
+            System.getenv("XDG_RUNTIME_DIR"),
+            "/var/tmp",
+            "/dev/shm",
+            System.getProperty("user.home"))
+        .filter(Objects::nonNull)
+        .filter(parent -> !parent.isEmpty())
+        .distinct()
+        .toList();
+  }
+
+  static void checkPlatform(String system, String processor) {
+    if (!system.equals("Linux") || !(processor.equals("amd64") || processor.equals("x86_64"))) {
+      throw new CudaUnavailableException(
+          CUDA_ERROR_NOT_SUPPORTED,
+          "Cleat runs on Linux x86-64 only, and this is " + system + " on " + processor + ".");
+    }
+  }
+
+  static void checkVersion(long core, long needed) {
+    if (core < needed) {
+      throw new CudaUnavailableException(
+          CUDA_ERROR_NOT_SUPPORTED,
+          "This process already holds an older Cleat core, of interface version "
+              + core
+              + ", and this jar needs version "
+              + needed
+              + ". The first core loaded serves the whole process: upgrade the other copies of"
+              + " Cleat in it, or have this one load first, and restart the process.");
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package dev.cleat.internal;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.System.Logger.Level;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** A new folder, open to this user alone, that holds libraries until they have been loaded. */
+final class NativeLoaderFolder implements AutoCloseable {
+  private final Path folder;
+  private final Deque<Path> made = new ArrayDeque<>();
+
+  NativeLoaderFolder(String parent) throws IOException {
+    // Files.createTempDirectory breaks for good if the locale cannot spell java.io.tmpdir. A name
+    // that someone has guessed is harmless, since createDirectory refuses one that exists.
+    String name = "cleat-" + Long.toHexString(ThreadLocalRandom.current().nextLong());
+    folder =
+        Files.createDirectory(
+            Path.of(parent, name).toAbsolutePath(),
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    made.push(folder);
+  }
+
+  /** A path in the encoding that the JVM itself hands to the operating system. */
+  static byte[] encode(String path) {
+    return path.getBytes(Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8")));
+  }
+
+  /** Copies one of the jar's libraries here, and returns its absolute path. */
+  String extract(String name) throws IOException {
+    String resource = "linux-x86_64/" + name;
+    Path file = folder.resolve(name);
+    try (InputStream library = NativeLoaderFolder.class.getResourceAsStream(resource)) {
+      if (library == null) {
+        throw new IOException(
+            "dev/cleat/internal/" + resource + " is missing: was Cleat's jar repackaged?");
+      }
+      if (name.contains("/")) {
+        made.push(Files.createDirectory(file.resolveSibling("")));
+      }
+      made.push(file);
+      Files.copy(library, file);
+    }
+    return file.toString();
+  }
+
+  @Override
+  public void close() {
+    for (Path path : made) {
+      try {
+        Files.deleteIfExists(path);
+      } catch (IOException e) {
+        // NFS keeps a mapped file under another name, and then the folder cannot go.
+        System.getLogger("dev.cleat").log(Level.DEBUG, "Could not delete " + path, e);
+      }
+    }
+  }
+}

@@ -1,0 +1,9 @@
+/** CUDA resources that follow the lifetimes of the Java objects that own them. */
+module dev.cleat {
+  requires com.google.common;
+  requires org.bytedeco.javacpp;
+  requires transitive org.jspecify;
+  requires static org.junit.jupiter.api;
+
+  exports dev.cleat;
+}
