@@ -1,0 +1,43 @@
+#pragma once
+
+#include <jni.h>
+
+#include <cstdint>
+
+#include "bridge/bridge.hpp"
+
+/// The one header that knows Java. It is compiled into the JNI library, not the core.
+///
+/// An array is held critical only around a memory copy of a few megabytes: the functions called in
+/// between neither wait nor enter the driver. If the JVM cannot give the array, it has an
+/// OutOfMemoryError pending, which Java sees in place of the result.
+
+inline int64_t cleat_jni_transfer_move(JNIEnv* env, jclass, int64_t transfer, jobject array,
+                                       int64_t offset, bool to_array) {
+  void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
+  if (elements == nullptr) return 0;
+  const int64_t result =
+      cleat_transfer_move(transfer, reinterpret_cast<int64_t>(elements) + offset);
+  env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements,
+                                     to_array ? 0 : JNI_ABORT);
+  return result;
+}
+
+inline int64_t cleat_jni_view_copy(JNIEnv* env, jclass, int64_t view, int64_t view_offset,
+                                   jobject array, int64_t offset, int64_t size, bool to_array) {
+  void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
+  if (elements == nullptr) return 0;
+  const int64_t result = cleat_view_copy(
+      view, view_offset, reinterpret_cast<int64_t>(elements) + offset, size, to_array);
+  env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements,
+                                     to_array ? 0 : JNI_ABORT);
+  return result;
+}
+
+inline int64_t cleat_jni_buffer_address(JNIEnv* env, jclass, jobject buffer) {
+  return reinterpret_cast<int64_t>(env->GetDirectBufferAddress(buffer));
+}
+
+inline jobject cleat_jni_wrap(JNIEnv* env, jclass, int64_t address, int32_t size) {
+  return env->NewDirectByteBuffer(reinterpret_cast<void*>(address), size);
+}
