@@ -112,7 +112,7 @@ public final class NativeLoader {
     }
   }
 
-  static void checkVersion(long core, long needed) {
+  private static void checkVersion(long core, long needed) {
     if (core < needed) {
       throw new CudaUnavailableException(
           CUDA_ERROR_NOT_SUPPORTED,
