@@ -9,6 +9,7 @@ include(CleatCompiler)
 include(CleatCuda)
 
 add_subdirectory(src/main/cpp)
+add_subdirectory(examples)
 include(CleatInstall)
 if(CLEAT_TESTS)
   enable_testing()
