@@ -10,24 +10,25 @@
 ///
 /// One core serves every jar in a process, so these functions are only ever added to.
 
-constexpr int32_t CLEAT_BRIDGE_VERSION = 1;
+enum : int32_t { CLEAT_BRIDGE_VERSION = 1 };
 
-constexpr int64_t CLEAT_PENDING = 0;
-constexpr int64_t CLEAT_DONE = 1;
+enum : int32_t { CLEAT_PENDING = 0, CLEAT_DONE = 1 };
 
-constexpr int32_t CLEAT_ERROR_CUDA = 1;
-constexpr int32_t CLEAT_ERROR_OUT_OF_MEMORY = 2;
-constexpr int32_t CLEAT_ERROR_CONTEXT_LOST = 3;
-constexpr int32_t CLEAT_ERROR_UNAVAILABLE = 4;
-constexpr int32_t CLEAT_ERROR_STATE = 5;
-constexpr int32_t CLEAT_ERROR_ARGUMENT = 6;
-constexpr int32_t CLEAT_ERROR_RANGE = 7;
+enum : int32_t {
+  CLEAT_ERROR_CUDA = 1,
+  CLEAT_ERROR_OUT_OF_MEMORY = 2,
+  CLEAT_ERROR_CONTEXT_LOST = 3,
+  CLEAT_ERROR_UNAVAILABLE = 4,
+  CLEAT_ERROR_STATE = 5,
+  CLEAT_ERROR_ARGUMENT = 6,
+  CLEAT_ERROR_RANGE = 7,
+};
 
 /// A launch is an array of words: this many that hold the grid, the block and the shared bytes, and
 /// then three for each value. The first of the three has the value's parameter in bits 0 to 15,
 /// that parameter's size in 16 to 31, the value's offset in it in 32 to 47, and its own size above.
 /// The second is a buffer's handle or zero, and the third an offset into that buffer, or the value.
-constexpr int32_t CLEAT_LAUNCH_HEADER = 7;
+enum : int32_t { CLEAT_LAUNCH_HEADER = 7 };
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -66,7 +67,7 @@ int64_t cleat_context_trim(int64_t context) noexcept;
 /// `source` is a context, or for device memory a stream or capture. Returns 0 when memory is short.
 int64_t cleat_allocate(int64_t source, int64_t size, bool pinned) noexcept;
 /// Whether memory that was closed is still on its way back.
-int64_t cleat_memory_returning(int64_t context, bool pinned) noexcept;
+int64_t cleat_memory_returning(int64_t context, int64_t size, bool pinned) noexcept;
 int64_t cleat_describe_shortage(int64_t context, int64_t size, bool pinned) noexcept;
 
 /// A handle that keeps pinned memory mapped, whatever else is closed.

@@ -12,8 +12,11 @@
 /// between neither wait nor enter the driver. If the JVM cannot give the array, it has an
 /// OutOfMemoryError pending, which Java sees in place of the result.
 
-inline int64_t cleat_jni_transfer_move(JNIEnv* env, jclass, int64_t transfer, jobject array,
-                                       int64_t offset, bool to_array) {
+// JavaCPP passes these two itself, and its parser must not see them.
+#define CLEAT_JNI_ENV JNIEnv *env, jclass,
+
+inline int64_t cleat_jni_transfer_move(CLEAT_JNI_ENV int64_t transfer, jobject array,
+                                       int64_t offset, bool to_array) noexcept {
   void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
   if (elements == nullptr) return 0;
   const int64_t result =
@@ -23,8 +26,8 @@ inline int64_t cleat_jni_transfer_move(JNIEnv* env, jclass, int64_t transfer, jo
   return result;
 }
 
-inline int64_t cleat_jni_view_copy(JNIEnv* env, jclass, int64_t view, int64_t view_offset,
-                                   jobject array, int64_t offset, int64_t size, bool to_array) {
+inline int64_t cleat_jni_view_copy(CLEAT_JNI_ENV int64_t view, int64_t view_offset, jobject array,
+                                   int64_t offset, int64_t size, bool to_array) noexcept {
   void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
   if (elements == nullptr) return 0;
   const int64_t result = cleat_view_copy(
@@ -34,10 +37,10 @@ inline int64_t cleat_jni_view_copy(JNIEnv* env, jclass, int64_t view, int64_t vi
   return result;
 }
 
-inline int64_t cleat_jni_buffer_address(JNIEnv* env, jclass, jobject buffer) {
+inline int64_t cleat_jni_buffer_address(CLEAT_JNI_ENV jobject buffer) noexcept {
   return reinterpret_cast<int64_t>(env->GetDirectBufferAddress(buffer));
 }
 
-inline jobject cleat_jni_wrap(JNIEnv* env, jclass, int64_t address, int32_t size) {
+inline jobject cleat_jni_wrap(CLEAT_JNI_ENV int64_t address, int32_t size) noexcept {
   return env->NewDirectByteBuffer(reinterpret_cast<void*>(address), size);
 }
