@@ -23,6 +23,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <guava.version>33.8.0-jre</guava.version>
     <javacpp.version>1.5.14</javacpp.version>
+    <presets.version>13.3-9.25-${javacpp.version}</presets.version>
 
     <!-- docs/building.md describes these. -->
     <cleat.native.dir>${project.build.directory}/native</cleat.native.dir>
@@ -105,6 +106,19 @@
       <groupId>com.google.guava</groupId>
       <artifactId>guava-testlib</artifactId>
       <version>${guava.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>cuda</artifactId>
+      <version>${presets.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>cuda</artifactId>
+      <version>${presets.version}</version>
+      <classifier>linux-x86_64</classifier>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -316,6 +330,23 @@
             </manifest>
           </archive>
         </configuration>
+        <executions>
+          <!-- On a class path, this jar puts the JavaCPP CUDA presets on the drop-in. -->
+          <execution>
+            <id>cudart-jar</id>
+            <goals><goal>jar</goal></goals>
+            <configuration>
+              <classifier>cudart</classifier>
+              <classesDirectory>${cleat.native.dir}/cudart-jar</classesDirectory>
+              <skipIfEmpty>true</skipIfEmpty>
+              <archive>
+                <manifestEntries>
+                  <Automatic-Module-Name>dev.cleat.cudart</Automatic-Module-Name>
+                </manifestEntries>
+              </archive>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

@@ -19,3 +19,12 @@ if(TARGET jnicleat)
   install(FILES "${simulator}" DESTINATION ${natives}/sim OPTIONAL COMPONENT jar EXCLUDE_FROM_ALL)
   install(FILES LICENSE DESTINATION META-INF COMPONENT jar EXCLUDE_FROM_ALL)
 endif()
+
+# The same file serves the main jar, and the drop-in's jar under the name that the presets look for.
+if(TARGET jnicleat AND TARGET cleat_carrier)
+  install(FILES $<TARGET_FILE:cleat_carrier> DESTINATION ${natives} OPTIONAL
+          COMPONENT jar EXCLUDE_FROM_ALL)
+  install(FILES $<TARGET_FILE:cleat_carrier> RENAME libcudart.so.13 OPTIONAL
+          DESTINATION "${PROJECT_BINARY_DIR}/cudart-jar/org/bytedeco/cuda/linux-x86_64"
+          COMPONENT jar EXCLUDE_FROM_ALL)
+endif()

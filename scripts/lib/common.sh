@@ -20,6 +20,13 @@ has_header() { c++ -std=c++20 -E -x c++ -include "$1" /dev/null > /dev/null 2>&1
 # The lines of comment that follow the calling script's first line.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
 
+takes_no_arguments() {
+  (($#)) || return 0
+  usage
+  [[ $1 == --help ]] || exit 2
+  exit 0
+}
+
 # need PACKAGE CHECK... installs a Debian package unless the command CHECK succeeds.
 missing=()
 need() { "${@:2}" || missing+=("$1"); }
@@ -105,7 +112,12 @@ set_up() {
   find_cuda
 }
 
-need_googletest() { need libgmock-dev has_header gmock/gmock.h; }
+need_test_tools() {
+  need libgmock-dev has_header gmock/gmock.h
+  need python3 has python3
+}
+
+build_with_tests() { quietly maven -Dfast -DskipTests -Dcleat.native.tests=ON package; }
 
 maven() { (cd "$root" && mvn --batch-mode --no-transfer-progress "$@"); }
 
@@ -124,4 +136,7 @@ assemble_dist() {
   quietly cmake --install "$native" --prefix "$dist"
   quietly maven dependency:copy-dependencies -DincludeScope=runtime "-DoutputDirectory=$dist/java"
   cp "$root"/target/cleat-*[0-9].jar "$dist/java"
+  # Apart from the others, so that java/* on a class path does not switch runtimes by accident.
+  find "$root/target" -maxdepth 1 -name 'cleat-*-cudart.jar' \
+    -exec install -D -m 644 -t "$dist/java/cudart" {} +
 }

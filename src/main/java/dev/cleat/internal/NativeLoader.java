@@ -49,22 +49,60 @@ public final class NativeLoader {
     ready = false;
   }
 
+  /**
+   * Loads one of the jar's libraries that needs none of the others.
+   *
+   * @throws CudaUnavailableException if there is no folder to load it from
+   * @throws UnsatisfiedLinkError if its {@code JNI_OnLoad} throws that
+   */
+  public static synchronized void loadLibrary(String name) {
+    inUsableFolder(folder -> System.load(folder.extract(name)));
+  }
+
   private static synchronized void loadOnce() {
-    if (ready) {
-      return;
+    if (!ready) {
+      inUsableFolder(NativeLoader::loadBridgeAndDriver);
+      ready = true;
     }
-    checkPlatform(System.getProperty("os.name"), System.getProperty("os.arch"));
+  }
+
+  private static void loadBridgeAndDriver(NativeLoaderFolder folder) throws IOException {
+    if (usableParent == null) {
+      folder.extract("libcleat.so.1");
+      System.load(folder.extract("libjnicleat.so"));
+      usableParent = folder.parent();
+    }
+    checkVersion(Bridge.cleat_bridge_version(), Bridge.CLEAT_BRIDGE_VERSION);
     String driver = Strings.nullToEmpty(System.getProperty("cleat.driver"));
     if (driver.isEmpty()) {
       driver = Strings.nullToEmpty(System.getenv("CLEAT_DRIVER"));
     }
+    byte[] choice = driver.getBytes(UTF_8);
+    byte[] simulator =
+        NativeLoaderFolder.encode(driver.equals("sim") ? folder.extract("sim/libcuda.so.1") : "");
+    Status.check(Bridge.cleat_load_driver(choice, choice.length, simulator, simulator.length));
+  }
+
+  private interface Loading {
+    void loadFrom(NativeLoaderFolder folder) throws IOException;
+  }
+
+  private static void inUsableFolder(Loading loading) {
+    checkPlatform(System.getProperty("os.name"), System.getProperty("os.arch"));
     List<String> failures = new ArrayList<>();
     for (String parent : parents()) {
       try (NativeLoaderFolder folder = new NativeLoaderFolder(parent)) {
-        loadFrom(folder, parent, driver);
-        ready = true;
-        return;
-      } catch (IOException | InvalidPathException | UnsatisfiedLinkError e) {
+        try {
+          loading.loadFrom(folder);
+          return;
+        } catch (UnsatisfiedLinkError e) {
+          // The dynamic linker's errors name the file. No other folder would cure the rest.
+          if (!folder.isNamedIn(e)) {
+            throw e;
+          }
+          failures.add(parent + ": " + e.getMessage());
+        }
+      } catch (IOException | InvalidPathException e) {
         failures.add(parent + ": " + e);
       }
     }
@@ -73,20 +111,6 @@ public final class NativeLoader {
         "Cleat's native libraries could not be loaded. Set -Dcleat.tmpdir to a writable folder"
             + " that is not mounted noexec. These were tried:\n  "
             + String.join("\n  ", failures));
-  }
-
-  private static void loadFrom(NativeLoaderFolder folder, String parent, String driver)
-      throws IOException {
-    if (usableParent == null) {
-      folder.extract("libcleat.so.1");
-      System.load(folder.extract("libjnicleat.so"));
-      usableParent = parent;
-    }
-    checkVersion(Bridge.cleat_bridge_version(), Bridge.CLEAT_BRIDGE_VERSION);
-    byte[] choice = driver.getBytes(UTF_8);
-    byte[] simulator =
-        NativeLoaderFolder.encode(driver.equals("sim") ? folder.extract("sim/libcuda.so.1") : "");
-    Status.check(Bridge.cleat_load_driver(choice, choice.length, simulator, simulator.length));
   }
 
   private static List<String> parents() {

@@ -27,6 +27,14 @@ final class NativeLoaderFolder implements AutoCloseable {
     made.push(folder);
   }
 
+  String parent() {
+    return folder.resolveSibling("").toString();
+  }
+
+  boolean isNamedIn(Throwable error) {
+    return String.valueOf(error.getMessage()).contains(folder.getFileName().toString());
+  }
+
   /** A path in the encoding that the JVM itself hands to the operating system. */
   static byte[] encode(String path) {
     return path.getBytes(Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8")));
