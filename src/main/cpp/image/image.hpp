@@ -11,7 +11,8 @@ namespace cleat::image {
 inline constexpr std::size_t kMaxBytes = std::size_t{1} << 30;
 
 /// Returns the bytes to hand to the driver, which takes no length with an image: every offset and
-/// length in a cubin or fatbin is known to lie inside them, and PTX is plain text that ends in NUL.
+/// length in a cubin or fatbin is known to lie inside them, and PTX is plain text that ends at the
+/// string's own terminator.
 /// Throws std::invalid_argument with what is wrong.
 std::string checked(std::span<const std::byte> file);
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+namespace cleat::image {
+
+inline constexpr std::string_view kElfMagic = "\177ELF";
+
+/// Throws std::invalid_argument unless `file` is a GPU's ELF file whose tables, sections, segments
+/// and names all lie inside it.
+void check_cubin(std::string_view file);
+
+}  // namespace cleat::image

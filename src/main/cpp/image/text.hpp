@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace cleat::image {
+
+/// PTX as the driver's compiler wants it: ASCII, with Unix line ends and no byte order mark. Lines
+/// keep their numbers. Returns nothing if `file` does not start as PTX does, and throws
+/// std::invalid_argument if it does but is not text throughout.
+std::optional<std::string> plain_ptx(std::string_view file);
+
+}  // namespace cleat::image
