@@ -1,5 +1,6 @@
 # Finds nvcc and CUDA's headers. Nothing links against the toolkit: the driver is loaded at run time.
-find_program(CLEAT_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+find_program(CLEAT_NVCC nvcc PATH_SUFFIXES bin
+             HINTS ENV CUDA_HOME ENV CUDA_PATH "${PROJECT_SOURCE_DIR}/.tools/cuda" /usr/local/cuda)
 if(NOT CLEAT_NVCC)
   message(FATAL_ERROR "nvcc 13 was not found. Build with scripts/build, or set CUDA_HOME.")
 endif()
