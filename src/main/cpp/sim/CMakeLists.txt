@@ -1,1 +1,30 @@
-# The simulated driver.
+# The simulated driver: lib/sim/libcuda.so.1.
+add_subdirectory(ptx)
+
+set(declarations "${CMAKE_CURRENT_BINARY_DIR}/generated/declarations.inc")
+add_custom_command(
+  OUTPUT "${declarations}"
+  COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DHEADER=${CLEAT_CUDA_INCLUDE}/cuda.h"
+          "-DOUTPUT=${declarations}" -P "${CMAKE_CURRENT_SOURCE_DIR}/declarations.cmake"
+  DEPENDS declarations.cmake "${CLEAT_CUDA_INCLUDE}/cuda.h"
+  VERBATIM)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(cleat_sim SHARED ${sources} "${declarations}")
+# Its many small files share the same headers, which take most of the time to compile.
+set_target_properties(cleat_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
+# Its weak definitions yield to the real ones only from another translation unit.
+set_source_files_properties(declared.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(cleat_sim PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_link_libraries(cleat_sim PRIVATE cleat_internal_headers cleat_sim_ptx cleat_image
+                                        Threads::Threads)
+# Bsymbolic: NVIDIA's driver may be in the process too, with the same names.
+target_link_options(cleat_sim PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic
+                    "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+# exports.map alone decides what is exported.
+set_target_properties(cleat_sim PROPERTIES CXX_VISIBILITY_PRESET default)
+target_compile_options(cleat_sim PRIVATE -fno-semantic-interposition)
+# No libcuda.so link is made, so that nothing can be linked to the simulator by accident.
+set_target_properties(cleat_sim PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/sim"
+                      LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

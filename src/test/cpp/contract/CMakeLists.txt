@@ -1,0 +1,11 @@
+# What the simulator and NVIDIA's driver must agree on. It uses nothing of Cleat's core.
+set(kernels "${CLEAT_TEST_DIR}/contract.fatbin")
+cleat_nvcc("${kernels}" ../../cuda/contract.cu -fatbin --compress-mode=none
+           -gencode arch=compute_75,code=compute_75)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+cleat_gtest(contract_test ${sources} "${kernels}")
+add_dependencies(contract_test cleat_sim)
+target_include_directories(contract_test PRIVATE "$<TARGET_PROPERTY:cleat_sim,BINARY_DIR>/generated")
+# GoogleTest's headers take longer to compile than the tests do.
+set_target_properties(contract_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)

@@ -1,0 +1,207 @@
+#include "harness.hpp"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+// NOLINTBEGIN(performance-unnecessary-value-param)
+#define CLEAT_FORWARD(symbol, parameters, arguments)                           \
+  auto symbol parameters->decltype(symbol arguments) {                         \
+    static const auto entry =                                                  \
+        reinterpret_cast<decltype(&symbol)>(contract::driver_symbol(#symbol)); \
+    return entry arguments;                                                    \
+  }
+#define CLEAT_SIM_FUNCTION CLEAT_FORWARD
+#include "declarations.inc"
+CLEAT_FORWARD(cleat_sim_get, (const char* name), (name))
+CLEAT_FORWARD(cleat_sim_set, (const char* name, int64_t value), (name, value))
+CLEAT_FORWARD(cleat_sim_fail, (const char* name, int64_t nth, int status), (name, nth, status))
+#undef CLEAT_FORWARD
+// NOLINTEND(performance-unnecessary-value-param)
+#pragma GCC diagnostic pop
+
+namespace contract {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kMaxStalls = 128;
+constexpr int kFlagsPerStall = 4;
+
+std::filesystem::path test_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
+}  // namespace
+
+bool simulated() {
+  const char* driver = std::getenv("CLEAT_DRIVER");
+  return driver != nullptr && std::string_view(driver) == "sim";
+}
+
+std::string simulator_path() { return test_folder() / "../lib/sim/libcuda.so.1"; }
+
+void* driver_symbol(const char* name) {
+  static void* const driver =
+      dlopen(simulated() ? simulator_path().c_str() : "libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  void* symbol = driver == nullptr ? nullptr : dlsym(driver, name);
+  if (symbol != nullptr) return symbol;
+  std::fprintf(stderr, "No %s: %s. Without a GPU, set CLEAT_DRIVER=sim.\n", name, dlerror());
+  std::_Exit(1);
+}
+
+const std::string& kernel_image() {
+  static const std::string image =
+      (std::ostringstream() << std::ifstream(test_folder() / "contract.fatbin").rdbuf()).str();
+  return image;
+}
+
+void leave_child() {
+  // GoogleTest prints nothing in a child, and the parent shows only its standard error.
+  const testing::TestResult& result =
+      *testing::UnitTest::GetInstance()->current_test_info()->result();
+  for (int i = 0; i < result.total_part_count(); ++i) std::cerr << result.GetTestPartResult(i);
+  std::exit(result.Failed());
+}
+
+void in_child(const std::function<void()>& body, const std::string& expected_stderr) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT((alarm(60), body(), leave_child()), testing::ExitedWithCode(0), expected_stderr);
+}
+
+bool eventually(const std::function<bool()>& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + 20s;
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(200us);
+  }
+  return true;
+}
+
+CUdeviceptr address_of(const volatile void* pointer) {
+  return reinterpret_cast<CUdeviceptr>(pointer);
+}
+
+std::size_t free_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  EXPECT_OK(cuMemGetInfo(&free, &total));
+  return free;
+}
+
+std::uint64_t pool_figure(CUmemoryPool pool, CUmemPool_attribute attribute) {
+  cuuint64_t value = 0;
+  EXPECT_OK(cuMemPoolGetAttribute(pool, attribute, &value));
+  return value;
+}
+
+void Stall::release() const { std::atomic_ref<int>(flags_[0]).store(1); }
+bool Stall::started() const { return std::atomic_ref(flags_[1]) != 0; }
+bool Stall::ended() const { return std::atomic_ref(flags_[2]) != 0; }
+
+Gpu::Gpu() {
+  EXPECT_OK(cuInit(0));
+  // Kept for the whole process, since a GPU takes 170 ms to make and end a context.
+  [[maybe_unused]] static const CUresult kept = cuDevicePrimaryCtxRetain(&context, 0);
+  EXPECT_OK(cuDevicePrimaryCtxRetain(&context, 0));
+  EXPECT_OK(cuCtxSetCurrent(context));
+  EXPECT_OK(cuModuleLoadData(&module, kernel_image().data()));
+  EXPECT_OK(cuModuleGetFunction(&store, module, "store"));
+  EXPECT_OK(cuModuleGetFunction(&append_digit, module, "append_digit"));
+  EXPECT_OK(cuModuleGetFunction(&stall_kernel_, module, "stall"));
+  stream = new_stream();
+  stall_flags_ = pinned_ints(kMaxStalls * kFlagsPerStall);
+}
+
+Gpu::~Gpu() {
+  for (const Stall& stall : stalls_) stall.release();
+  EXPECT_OK(cuCtxSetCurrent(context));
+  EXPECT_OK(cuCtxSynchronize());
+  for (; !releases_.empty(); releases_.pop_back()) EXPECT_OK(releases_.back()());
+  EXPECT_OK(cuModuleUnload(module));
+  EXPECT_OK(cuCtxSetCurrent(nullptr));
+  EXPECT_OK(cuDevicePrimaryCtxRelease(0));
+}
+
+CUstream Gpu::new_stream(unsigned flags) {
+  CUstream made = nullptr;
+  EXPECT_OK(cuStreamCreate(&made, flags));
+  releases_.emplace_back([made] { return cuStreamDestroy(made); });
+  return made;
+}
+
+CUevent Gpu::new_event(unsigned flags) {
+  CUevent made = nullptr;
+  EXPECT_OK(cuEventCreate(&made, flags));
+  releases_.emplace_back([made] { return cuEventDestroy(made); });
+  return made;
+}
+
+CUdeviceptr Gpu::device_memory(std::size_t bytes) {
+  CUdeviceptr made = 0;
+  EXPECT_OK(cuMemAlloc(&made, bytes));
+  releases_.emplace_back([made] { return cuMemFree(made); });
+  return made;
+}
+
+int* Gpu::pinned_ints(std::size_t count) {
+  void* made = nullptr;
+  EXPECT_OK(cuMemAllocHost(&made, count * sizeof(int)));
+  releases_.emplace_back([made] { return cuMemFreeHost(made); });
+  return static_cast<int*>(std::memset(made, 0, count * sizeof(int)));
+}
+
+CUmemoryPool make_pool(CUmemLocationType location) {
+  CUmemoryPool pool = nullptr;
+  const CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                     .location = {.type = location}};
+  EXPECT_OK(cuMemPoolCreate(&pool, &properties));
+  cuuint64_t everything = UINT64_MAX;
+  EXPECT_OK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &everything));
+  const CUmemAccessDesc grant = {{.type = CU_MEM_LOCATION_TYPE_DEVICE},
+                                 CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  EXPECT_OK(cuMemPoolSetAccess(pool, &grant, 1));
+  return pool;
+}
+
+CUdeviceptr allocate_from(CUmemoryPool pool, CUstream stream, std::size_t size) {
+  CUdeviceptr address = 0;
+  EXPECT_OK(cuMemAllocFromPoolAsync(&address, size, pool, stream));
+  return address;
+}
+
+CUmemoryPool Gpu::new_pool(CUmemLocationType location) {
+  CUmemoryPool made = make_pool(location);
+  releases_.emplace_back([made] { return cuMemPoolDestroy(made); });
+  return made;
+}
+
+Stall Gpu::stall(CUstream on, CUdeviceptr held) {
+  return start_stall(on, simulated() ? 30s : 3s, held);
+}
+
+Stall Gpu::stall_briefly(CUstream on) { return start_stall(on, 120ms, 0); }
+
+Stall Gpu::start_stall(CUstream on, std::chrono::nanoseconds timeout, CUdeviceptr held) {
+  if (stalls_.size() == kMaxStalls) throw std::length_error("too many stalls in one test");
+  int* flags = stall_flags_ + stalls_.size() * kFlagsPerStall;
+  const Stall stall = stalls_.emplace_back(flags);
+  EXPECT_OK(launch(stall_kernel_, 1, on, flags, timeout.count(), held));
+  EXPECT_TRUE(eventually([&] { return stall.started(); }));
+  return stall;
+}
+
+int Gpu::read_int(CUdeviceptr address) const {
+  int value = -1;
+  EXPECT_OK(cuMemcpyDtoHAsync(&value, address, sizeof value, stream));
+  EXPECT_OK(cuStreamSynchronize(stream));
+  return value;
+}
+
+void Gpu::fault(CUstream on) const { EXPECT_OK(launch(store, 1, on, CUdeviceptr{4096}, 1)); }
+
+}  // namespace contract

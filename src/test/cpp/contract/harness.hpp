@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cuda.h>
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstring>
+#include <functional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "cleat/simulator.h"
+
+/// The tests call cuda.h's and simulator.h's functions, which harness.cpp forwards to the driver
+/// that CLEAT_DRIVER names.
+namespace contract {
+
+#define EXPECT_STATUS(call, status) EXPECT_EQ(call, CUDA_ERROR_##status)
+#define EXPECT_OK(call) EXPECT_EQ(call, CUDA_SUCCESS)
+
+inline constexpr std::size_t kMiB = 1 << 20;
+
+bool simulated();
+std::string simulator_path();
+void* driver_symbol(const char* name);
+
+/// The fatbin of src/test/cuda/contract.cu.
+const std::string& kernel_image();
+
+/// Runs `body` in a new process, whose failures count here, and which must then exit normally
+/// with a standard error that matches `expected_stderr`.
+void in_child(const std::function<void()>& body, const std::string& expected_stderr = "");
+
+inline void on_other_thread(const std::function<void()>& body) { std::thread(body).join(); }
+
+/// Polls for up to 20 s.
+bool eventually(const std::function<bool()>& condition);
+
+CUdeviceptr address_of(const volatile void* pointer);
+std::size_t free_memory();
+std::uint64_t pool_figure(CUmemoryPool pool, CUmemPool_attribute attribute);
+/// It keeps what is freed, and the first device may use its memory.
+CUmemoryPool make_pool(CUmemLocationType location);
+CUdeviceptr allocate_from(CUmemoryPool pool, CUstream stream, std::size_t size);
+
+template <typename... Arguments>
+CUresult launch(CUfunction function, unsigned threads, CUstream stream, Arguments... arguments) {
+  void* pointers[] = {&arguments..., nullptr};
+  return cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, stream, pointers, nullptr);
+}
+
+/// A kernel that runs until it is released, or its time is up.
+class Stall {
+ public:
+  explicit Stall(int* flags) : flags_(flags) {}
+  void release() const;
+  bool started() const;
+  bool ended() const;
+
+ private:
+  int* flags_;
+};
+
+/// The first device's primary context, with the test kernels loaded. What a test makes through it
+/// is released afterwards.
+class Gpu {
+ public:
+  Gpu();
+  ~Gpu();
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+
+  CUstream new_stream(unsigned flags = CU_STREAM_NON_BLOCKING);
+  CUevent new_event(unsigned flags = CU_EVENT_DEFAULT);
+  CUdeviceptr device_memory(std::size_t bytes);
+  /// Zeroed.
+  int* pinned_ints(std::size_t count);
+  CUmemoryPool new_pool(CUmemLocationType location = CU_MEM_LOCATION_TYPE_DEVICE);
+
+  /// Returns once the kernel is running. It lasts until it is released or the test ends.
+  Stall stall(CUstream stream, CUdeviceptr held = 0);
+  /// The same, but it ends by itself soon, for a call that is expected to wait for it.
+  Stall stall_briefly(CUstream stream);
+
+  int read_int(CUdeviceptr address) const;
+
+  /// Makes a kernel write to an address that nothing owns.
+  void fault(CUstream stream) const;
+
+  CUcontext context = nullptr;
+  CUmodule module = nullptr;
+  CUfunction store = nullptr;
+  CUfunction append_digit = nullptr;
+  CUstream stream = nullptr;
+
+ private:
+  Stall start_stall(CUstream stream, std::chrono::nanoseconds timeout, CUdeviceptr held);
+
+  CUfunction stall_kernel_ = nullptr;
+  int* stall_flags_ = nullptr;
+  std::vector<Stall> stalls_;
+  std::vector<std::function<CUresult()>> releases_;
+};
+
+class GpuTest : public testing::Test, public Gpu {};
+
+/// For what only the simulator does. The context is left to the test, so that it can set the
+/// environment of a child first.
+class SimulatorTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!simulated()) GTEST_SKIP() << "NVIDIA's driver has no such check or control";
+  }
+};
+
+/// Ends a child whose context is beyond use, before any destructor would try to use it.
+[[noreturn]] void leave_child();
+
+}  // namespace contract
