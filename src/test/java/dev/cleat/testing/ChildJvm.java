@@ -32,6 +32,7 @@ public final class ChildJvm {
   private final List<String> launcher = new ArrayList<>();
   private final List<String> options = new ArrayList<>();
   private final Map<String, String> environment = new HashMap<>();
+  private String classPath = System.getProperty("java.class.path");
   private Duration timeout = Duration.ofMinutes(3);
 
   public ChildJvm(Class<?> main) {
@@ -49,6 +50,13 @@ public final class ChildJvm {
   @CanIgnoreReturnValue
   public ChildJvm options(String... more) {
     options.addAll(List.of(more));
+    return this;
+  }
+
+  /** Replaces the class path. */
+  @CanIgnoreReturnValue
+  public ChildJvm classPath(String path) {
+    classPath = path;
     return this;
   }
 
@@ -78,7 +86,7 @@ public final class ChildJvm {
     List<String> command = new ArrayList<>(launcher);
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(options);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.addAll(List.of("-cp", classPath, main.getName()));
     command.addAll(List.of(args));
     Path log = Files.createTempFile("child-jvm", ".log");
     ProcessBuilder builder =
