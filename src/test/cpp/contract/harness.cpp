@@ -60,6 +60,11 @@ const std::string& kernel_image() {
   return image;
 }
 
+std::string ptx_text(const std::string& version, const std::string& body) {
+  return ".version " + version + "\n.target sm_75\n.address_size 64\n.visible .entry idle() {\n" +
+         body + "\n}\n";
+}
+
 void leave_child() {
   // GoogleTest prints nothing in a child, and the parent shows only its standard error.
   const testing::TestResult& result =

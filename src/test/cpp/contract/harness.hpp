@@ -29,6 +29,9 @@ void* driver_symbol(const char* name);
 /// The fatbin of src/test/cuda/contract.cu.
 const std::string& kernel_image();
 
+/// A module whose one kernel, "idle", has `body` on line 5.
+std::string ptx_text(const std::string& version, const std::string& body);
+
 /// Runs `body` in a new process, whose failures count here, and which must then exit normally
 /// with a standard error that matches `expected_stderr`.
 void in_child(const std::function<void()>& body, const std::string& expected_stderr = "");

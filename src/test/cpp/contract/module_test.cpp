@@ -5,11 +5,6 @@
 namespace contract {
 namespace {
 
-std::string ptx_text(const std::string& version, const std::string& body) {
-  return ".version " + version + "\n.target sm_75\n.address_size 64\n.visible .entry idle() {\n" +
-         body + "\n}\n";
-}
-
 using Modules = GpuTest;
 
 TEST_F(Modules, ListTheirKernelsUnloadedAndLoadingOneWaits) {
