@@ -73,11 +73,12 @@ int64_t cleat_describe_shortage(int64_t context, int64_t size, bool pinned) noex
 /// A handle that keeps pinned memory mapped, whatever else is closed.
 int64_t cleat_view_open(int64_t pinned) noexcept;
 int64_t cleat_view_address(int64_t view) noexcept;
-int64_t cleat_view_copy(int64_t view, int64_t offset, int64_t host, int64_t size,
-                        bool to_host) noexcept;
+
+/// Copies between pinned memory and other host memory. It never waits.
+int64_t cleat_pinned_copy(int64_t pinned, int64_t offset, int64_t host, int64_t size,
+                          bool to_host) noexcept;
 
 int64_t cleat_stream_create(int64_t context) noexcept;
-/// Returns 0, having queued nothing, if the pinned side belongs to another driver context.
 int64_t cleat_stream_copy(int64_t stream, int64_t from, int64_t from_offset, int64_t to,
                           int64_t to_offset, int64_t size) noexcept;
 int64_t cleat_stream_fill(int64_t stream, int64_t buffer, int64_t offset, int64_t size,
@@ -93,11 +94,11 @@ int64_t cleat_watch(int64_t handle) noexcept;
 /// Waits for a watch, a closing context, an event, or a transfer's next piece.
 int64_t cleat_wait(int64_t handle, int64_t nanos) noexcept;
 
-/// A copy of pageable memory. Wait, and then move a piece if any bytes are left, until none are.
+/// A copy of pageable memory. Wait and move in turn until no bytes are left, and wait once more.
 int64_t cleat_transfer_open(int64_t stream, int64_t buffer, int64_t offset, int64_t size,
                             bool download, bool initialises) noexcept;
-int64_t cleat_transfer_left(int64_t transfer) noexcept;
-/// Moves one piece between staging and the host range that starts at `host`. It never waits.
+/// Moves one piece between staging and the host range that starts at `host`. Returns the
+/// bytes that are left. It never waits.
 int64_t cleat_transfer_move(int64_t transfer, int64_t host) noexcept;
 
 int64_t cleat_event_create(int64_t context) noexcept;
@@ -121,8 +122,9 @@ int64_t cleat_kernel_best_block(int64_t module, int64_t kernel, int32_t shared_b
 
 /// Work given the returned handle in place of the stream's is captured.
 int64_t cleat_capture_begin(int64_t stream) noexcept;
-/// Closes the capture. Returns the graph, or 0 if `keep` is false.
-int64_t cleat_capture_end(int64_t capture, bool keep) noexcept;
+/// Both close the capture. The first returns its graph.
+int64_t cleat_capture_end(int64_t capture) noexcept;
+int64_t cleat_capture_abandon(int64_t capture) noexcept;
 
 /// The controls of cleat/simulator.h, for a driver that has them. The first writes its result.
 int64_t cleat_control_get(const int8_t* name, int32_t name_size, int64_t* out) noexcept;

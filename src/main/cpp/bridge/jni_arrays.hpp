@@ -26,12 +26,13 @@ inline int64_t cleat_jni_transfer_move(CLEAT_JNI_ENV int64_t transfer, jobject a
   return result;
 }
 
-inline int64_t cleat_jni_view_copy(CLEAT_JNI_ENV int64_t view, int64_t view_offset, jobject array,
-                                   int64_t offset, int64_t size, bool to_array) noexcept {
+inline int64_t cleat_jni_pinned_copy(CLEAT_JNI_ENV int64_t pinned, int64_t pinned_offset,
+                                     jobject array, int64_t offset, int64_t size,
+                                     bool to_array) noexcept {
   void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
   if (elements == nullptr) return 0;
-  const int64_t result = cleat_view_copy(
-      view, view_offset, reinterpret_cast<int64_t>(elements) + offset, size, to_array);
+  const int64_t result = cleat_pinned_copy(
+      pinned, pinned_offset, reinterpret_cast<int64_t>(elements) + offset, size, to_array);
   env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements,
                                      to_array ? 0 : JNI_ABORT);
   return result;

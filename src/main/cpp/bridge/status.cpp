@@ -1,0 +1,83 @@
+#include "bridge/status.hpp"
+
+#include <cuda.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+#include "cleat/error.hpp"
+
+namespace cleat::bridge {
+namespace {
+
+/// A message on its way to the caller. It travels as its address, so that it belongs to no thread.
+struct Message {
+  std::int32_t kind;
+  std::int32_t code;
+  std::string text;
+};
+
+/// Stands for any error when the host has no memory for its message.
+constexpr std::int64_t kNoHostMemory = -1;
+
+const Message& message_at(std::int64_t status) noexcept {
+  static const auto* const no_memory =
+      new Message{CLEAT_ERROR_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY, "No host memory."};
+  return status == kNoHostMemory ? *no_memory : *reinterpret_cast<Message*>(std::abs(status));
+}
+
+Message describe_current() {
+  try {
+    throw;
+  } catch (const OutOfMemory& error) {
+    return {CLEAT_ERROR_OUT_OF_MEMORY, error.code(), error.what()};
+  } catch (const ContextLost& error) {
+    return {CLEAT_ERROR_CONTEXT_LOST, error.code(), error.what()};
+  } catch (const Unavailable& error) {
+    return {CLEAT_ERROR_UNAVAILABLE, error.code(), error.what()};
+  } catch (const Error& error) {
+    return {CLEAT_ERROR_CUDA, error.code(), error.what()};
+  } catch (const StateError& error) {
+    return {CLEAT_ERROR_STATE, 0, error.what()};
+  } catch (const std::invalid_argument& error) {
+    return {CLEAT_ERROR_ARGUMENT, 0, error.what()};
+  } catch (const std::out_of_range& error) {
+    return {CLEAT_ERROR_RANGE, 0, error.what()};
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    return {CLEAT_ERROR_CUDA, CUDA_ERROR_OPERATING_SYSTEM, error.what()};
+  }
+}
+
+}  // namespace
+
+std::int64_t current_error() noexcept {
+  try {
+    return -reinterpret_cast<std::int64_t>(new Message(describe_current()));
+  } catch (...) {
+    return kNoHostMemory;
+  }
+}
+
+std::int64_t text(std::string value) {
+  return reinterpret_cast<std::int64_t>(new Message{0, 0, std::move(value)});
+}
+
+}  // namespace cleat::bridge
+
+int64_t cleat_error_kind(int64_t error) noexcept { return cleat::bridge::message_at(error).kind; }
+
+int64_t cleat_error_code(int64_t error) noexcept { return cleat::bridge::message_at(error).code; }
+
+int64_t cleat_text_size(int64_t text) noexcept {
+  return static_cast<int64_t>(cleat::bridge::message_at(text).text.size());
+}
+
+int64_t cleat_text_take(int64_t text, int8_t* out) noexcept {
+  const auto& message = cleat::bridge::message_at(text);
+  message.text.copy(reinterpret_cast<char*>(out), message.text.size());
+  if (text != cleat::bridge::kNoHostMemory) delete &message;
+  return 0;
+}

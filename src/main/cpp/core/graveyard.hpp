@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <cstddef>
+#include <mutex>
+#include <vector>
+
+#include "core/disposal.hpp"
+
+namespace cleat::core {
+
+/// Things that no work needs any more, but whose release waits for every kernel on the device,
+/// other people's too. They lie here until a call that may wait.
+class Graveyard {
+ public:
+  /// A plain allocation, or pages that we mapped and registered.
+  struct Memory {
+    CUdeviceptr address;
+    std::size_t bytes;
+    bool registered;
+  };
+
+  void add_module(CUmodule module);
+  void add_memory(const Memory& memory);
+
+  std::size_t memory_bytes() const noexcept { return memory_bytes_; }
+
+  void unload_modules(const Disposal& disposal) noexcept;
+  void free_memory(const Disposal& disposal) noexcept;
+
+  /// Takes over another's modules.
+  void adopt_modules(Graveyard& other);
+
+ private:
+  template <typename T>
+  std::vector<T> take(std::vector<T>& from) noexcept;
+
+  std::mutex mutex_;
+  std::vector<CUmodule> modules_;
+  std::vector<Memory> memory_;
+  std::atomic<std::size_t> memory_bytes_{0};
+};
+
+}  // namespace cleat::core

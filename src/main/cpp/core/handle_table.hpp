@@ -1,0 +1,74 @@
+#pragma once
+
+#include <utility>
+
+#include "core/object.hpp"
+
+/// Note [Handles]
+/// A handle is a slot's index and its generation. The slot's generation, closed bit and count of
+/// calls in flight share one atomic word, so a call either starts before the close or is refused,
+/// and whoever leaves a closed slot last drops the object. Slots are never freed, so any number at
+/// all is safe to use as a handle.
+namespace cleat::core {
+
+/// Tells apart the contexts that objects belong to. Zero is none.
+using OwnerId = std::uint64_t;
+
+class HandleTable {
+ public:
+  /// Turns a hold into an open handle. An object that is reused keeps its slot.
+  static Handle publish(Hold<Object> object, OwnerId owner);
+
+  /// Returns whether this call was the one that closed it.
+  static bool close(Handle handle) noexcept;
+
+  /// Closes what `owner` has open, dependents first. Returns whether it found nothing open and no
+  /// call in flight.
+  static bool close_all(OwnerId owner);
+
+  /// Starts a call. Returns null if the handle is closed.
+  static Object* enter(Handle handle) noexcept;
+  static void leave(Object& object) noexcept;
+
+  static void free_slot(Object& object) noexcept;
+};
+
+/// The kind of object that a handle was made for.
+Kind kind_of(Handle handle) noexcept;
+
+[[noreturn]] void raise_closed(const char* noun);
+
+/// A call in flight on an object. T names its kinds in kKinds and itself in kNoun.
+template <typename T>
+class Use {
+ public:
+  Use() = default;
+
+  explicit Use(Handle handle) {
+    Object* object = HandleTable::enter(handle);
+    if (object != nullptr && (kinds(object->kind()) & T::kKinds) != 0) {
+      object_ = static_cast<T*>(object);
+      return;
+    }
+    if (object != nullptr) HandleTable::leave(*object);
+    raise_closed(kind_of(handle) == Kind::module ? "module" : T::kNoun);
+  }
+
+  Use(Use&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  Use& operator=(Use other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
+  ~Use() {
+    if (object_ != nullptr) HandleTable::leave(*object_);
+  }
+
+  explicit operator bool() const noexcept { return object_ != nullptr; }
+  T& operator*() const noexcept { return *object_; }
+  T* operator->() const noexcept { return object_; }
+
+ private:
+  T* object_ = nullptr;
+};
+
+}  // namespace cleat::core

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "cleat/handle.hpp"
+
+namespace cleat::core {
+
+using detail::Handle;
+
+/// In the order of teardown: dependents first.
+enum class Kind : std::uint8_t {
+  transfer,
+  capture,
+  graph,
+  event,
+  module,
+  device_buffer,
+  pinned_buffer,
+  stream,
+  context,
+  view,
+  watch,
+  closing,
+};
+
+using KindSet = unsigned;
+
+template <typename... Kinds>
+constexpr KindSet kinds(Kinds... members) {
+  return ((1U << static_cast<unsigned>(members)) | ...);
+}
+
+/// Something that a handle can name. Its open handle is one hold on it; a graph, view or transfer
+/// that needs it takes another. When the last hold goes, the object retires.
+class Object {
+ public:
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+  virtual ~Object();
+
+  Kind kind() const noexcept { return kind_; }
+
+  /// The caller must be using or holding the object already.
+  void hold() noexcept { holds_.fetch_add(1, std::memory_order_relaxed); }
+
+  void drop() noexcept {
+    // Nobody can add a hold while the only one is being dropped.
+    if (holds_.load(std::memory_order_acquire) != 1) {
+      if (holds_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+      holds_.store(1, std::memory_order_relaxed);
+    }
+    retire();
+  }
+
+ protected:
+  explicit Object(Kind kind) noexcept : kind_(kind) {}
+
+  /// Runs on whichever thread let go last, so it may neither wait nor call the driver.
+  virtual void retire() noexcept { delete this; }
+
+ private:
+  friend class HandleTable;
+
+  std::atomic<std::uint32_t> holds_{1};
+  std::uint32_t slot_ = 0;
+  Kind kind_;
+};
+
+struct Drop {
+  void operator()(Object* object) const noexcept { object->drop(); }
+};
+
+template <typename T>
+using Hold = std::unique_ptr<T, Drop>;
+
+template <typename T>
+Hold<T> hold(T& object) noexcept {
+  object.hold();
+  return Hold<T>(&object);
+}
+
+template <typename T, typename... Arguments>
+Hold<T> make(Arguments&&... arguments) {
+  return Hold<T>(new T(std::forward<Arguments>(arguments)...));
+}
+
+/// An object that a caller can wait for.
+class Awaitable {
+ public:
+  /// Takes one look, without waiting for the GPU.
+  virtual bool done() = 0;
+
+ protected:
+  ~Awaitable() = default;
+};
+
+}  // namespace cleat::core

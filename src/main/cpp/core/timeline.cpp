@@ -1,0 +1,119 @@
+#include "core/timeline.hpp"
+
+#include <algorithm>
+
+namespace cleat::core {
+namespace {
+
+/// A stream that nobody waits for recycles its markers once it has this many.
+constexpr std::size_t kIdleMarkers = 32;
+
+constinit std::atomic<unsigned> timelines_made{0};
+
+}  // namespace
+
+Timeline::Timeline(std::shared_ptr<DriverContext> context, CUstream stream)
+    : context_(std::move(context)), stream_(stream), number_(timelines_made++) {}
+
+Timeline::Submit::Submit(Timeline& timeline, std::unique_lock<std::mutex> lock)
+    : timeline_(timeline), lock_(std::move(lock)), enter_(*timeline.context_) {
+  if (timeline_.mark_wanted_.load(std::memory_order_relaxed)) mark();
+}
+
+Ticket Timeline::Submit::commit() noexcept {
+  const Ticket ticket = timeline_.submitted_.load(std::memory_order_relaxed) + 1;
+  timeline_.submitted_.store(ticket, std::memory_order_release);
+  return ticket;
+}
+
+void Timeline::Submit::mark() {
+  timeline_.mark_wanted_.store(false, std::memory_order_relaxed);
+  const Ticket ticket = timeline_.submitted();
+  if (timeline_.marked_ >= ticket) return;
+  DriverContext& context = timeline_.context();
+  auto marker = std::make_shared<Marker>(context, ticket);
+  CLEAT_CHECK(context, cuEventRecord, marker->event, stream());
+  std::size_t count = 0;
+  {
+    const std::lock_guard lock(timeline_.markers_mutex_);
+    timeline_.markers_.push_back(std::move(marker));
+    count = timeline_.markers_.size();
+  }
+  timeline_.marked_ = ticket;
+  if (count > kIdleMarkers) timeline_.advance(ticket);
+}
+
+bool Timeline::poll(Ticket ticket) {
+  if (finished(ticket)) return true;
+  if (context_->lost()) context_->verify();
+  if (marked_ < ticket) {
+    if (auto lock = try_submit()) {
+      Submit(*this, std::move(*lock)).mark();
+    } else {
+      mark_before_next();
+    }
+  }
+  advance(ticket);
+  return finished(ticket);
+}
+
+void Timeline::advance(Ticket goal) {
+  // Holding a marker keeps the context from being released, so it is taken before entering.
+  std::shared_ptr<Marker> first;
+  std::optional<Enter> enter;
+  for (;;) {
+    {
+      const std::lock_guard lock(markers_mutex_);
+      if (first && !markers_.empty() && markers_.front() == first) {
+        finished_.store(first->ticket, std::memory_order_release);
+        last_finished_ = first;
+        markers_.pop_front();
+      }
+      if (markers_.empty() || finished(goal)) return;
+      first = markers_.front();
+    }
+    if (!enter) enter.emplace(*context_);
+    const CUresult status = driver::cu.cuEventQuery(first->event);
+    if (status == CUDA_ERROR_NOT_READY) return;
+    context_->check(status, "cuEventQuery");
+  }
+}
+
+std::shared_ptr<Timeline::Marker> Timeline::marker_for(Ticket ticket) {
+  if (marked_ < ticket) {
+    std::unique_lock lock(submit_);
+    if (!ended_) Submit(*this, std::move(lock)).mark();
+  }
+  const std::lock_guard lock(markers_mutex_);
+  if (finished(ticket)) return nullptr;
+  const auto found =
+      std::partition_point(markers_.begin(), markers_.end(),
+                           [&](const auto& marker) { return marker->ticket < ticket; });
+  return found == markers_.end() ? nullptr : *found;
+}
+
+std::optional<std::unique_lock<std::mutex>> Timeline::try_submit() {
+  std::unique_lock lock(submit_, std::try_to_lock);
+  if (!lock || ended_) return std::nullopt;
+  return lock;
+}
+
+void Timeline::acknowledge() noexcept {
+  std::shared_ptr<Marker> marker;
+  {
+    const std::lock_guard lock(markers_mutex_);
+    marker = last_finished_;
+  }
+  if (marker) CLEAT_GIVE_BACK(cuEventSynchronize, marker->event);
+}
+
+CUstream Timeline::end() noexcept {
+  const std::scoped_lock lock(submit_, markers_mutex_);
+  ended_ = true;
+  if (!context_->lost()) finished_ = submitted();
+  markers_.clear();
+  last_finished_.reset();
+  return stream_;
+}
+
+}  // namespace cleat::core

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "core/driver_context.hpp"
+#include "os/stripe.hpp"
+
+/// Note [Tickets]
+/// Each operation on a stream gets the next ticket, and a resource remembers the last ticket that
+/// touched it on each stream. That costs no driver call. An event, called a marker, is recorded
+/// only when someone needs to know about a ticket that no marker covers yet, and it answers for
+/// every ticket before it.
+///
+/// When a stream's queue is full, the driver blocks the next launch and with it every other call on
+/// that stream. So whoever must not wait only tries the submit lock, and failing that asks the next
+/// submitter to record the marker.
+namespace cleat::core {
+
+using Ticket = std::uint64_t;
+
+/// How far a driver stream has got. It outlives the stream, as plain memory.
+class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Timeline> {
+ public:
+  struct Marker {
+    Marker(DriverContext& context, Ticket ticket)
+        : pool(context.events()), event(pool.take(context)), ticket(ticket) {}
+    Marker(const Marker&) = delete;
+    Marker& operator=(const Marker&) = delete;
+    ~Marker() { pool.give(event); }
+
+    EventPool& pool;
+    CUevent event;
+    Ticket ticket;
+  };
+
+  /// The right to queue work, with the context entered.
+  class Submit {
+   public:
+    explicit Submit(Timeline& timeline) : Submit(timeline, std::unique_lock(timeline.submit_)) {}
+    Submit(Timeline& timeline, std::unique_lock<std::mutex> lock);
+
+    CUstream stream() const noexcept { return timeline_.stream_; }
+
+    /// Counts what has just been queued.
+    Ticket commit() noexcept;
+
+    /// Makes sure that a marker covers everything committed.
+    void mark();
+
+   private:
+    Timeline& timeline_;
+    std::unique_lock<std::mutex> lock_;
+    Enter enter_;
+  };
+
+  Timeline(std::shared_ptr<DriverContext> context, CUstream stream);
+
+  /// Counts up from stream to stream, to spread them over striped state.
+  unsigned number() const noexcept { return number_; }
+
+  DriverContext& context() const noexcept { return *context_; }
+  Ticket submitted() const noexcept { return submitted_.load(std::memory_order_acquire); }
+
+  /// Whether the host has seen the ticket finish.
+  bool finished(Ticket ticket) const noexcept {
+    return finished_.load(std::memory_order_acquire) >= ticket;
+  }
+
+  /// Whether the ticket's work can no longer touch anything.
+  bool passed(Ticket ticket) const noexcept { return finished(ticket) || context_->lost(); }
+
+  /// Asks the driver whether the ticket has finished. It never waits, and throws if the context is
+  /// lost.
+  bool poll(Ticket ticket);
+
+  /// Has the next submitter record a marker ahead of its work.
+  void mark_before_next() noexcept { mark_wanted_.store(true, std::memory_order_relaxed); }
+
+  /// The earliest marker that covers the ticket, or null if it has finished. The caller keeps the
+  /// timeline alive for as long as the marker, and holds no submit lock.
+  std::shared_ptr<Marker> marker_for(Ticket ticket);
+
+  /// The submit lock, if it is free and the stream has not ended.
+  std::optional<std::unique_lock<std::mutex>> try_submit();
+
+  /// Tells the driver what the host has seen. Its pools give back memory that was freed on a stream
+  /// only after a synchronisation; a query does not count. The context must be entered.
+  void acknowledge() noexcept;
+
+  /// Stops all use of the stream, and returns it. Only frees may still be queued on it.
+  CUstream end() noexcept;
+
+ private:
+  void advance(Ticket goal);
+
+  const std::shared_ptr<DriverContext> context_;
+  const CUstream stream_;
+  const unsigned number_;
+
+  std::mutex submit_;
+  bool ended_ = false;
+  std::atomic<Ticket> submitted_{0};
+  std::atomic<Ticket> marked_{0};
+  std::atomic<Ticket> finished_{0};
+  std::atomic<bool> mark_wanted_{false};
+
+  std::mutex markers_mutex_;
+  std::deque<std::shared_ptr<Marker>> markers_;
+  std::shared_ptr<Marker> last_finished_;
+};
+
+/// A place in a stream's work. An empty one has passed.
+struct Point {
+  std::shared_ptr<Timeline> timeline;
+  Ticket ticket = 0;
+
+  bool passed() const noexcept { return !timeline || timeline->passed(ticket); }
+  bool poll() const { return !timeline || timeline->poll(ticket); }
+
+  /// Spares the count of references when the stream is the same.
+  void set(Timeline& on, Ticket at) noexcept {
+    if (timeline.get() != &on) timeline = on.weak_from_this().lock();
+    ticket = at;
+  }
+};
+
+}  // namespace cleat::core

@@ -1,0 +1,55 @@
+#include "core/uses.hpp"
+
+#include <algorithm>
+
+namespace cleat::core {
+
+Point* Uses::find(const Timeline& timeline) noexcept {
+  if (first_.timeline.get() == &timeline) return &first_;
+  if (!others_) return nullptr;
+  const auto found = std::find_if(others_->begin(), others_->end(), [&](const Point& use) {
+    return use.timeline.get() == &timeline;
+  });
+  return found == others_->end() ? nullptr : &*found;
+}
+
+void Uses::note(Timeline& timeline, Ticket ticket) {
+  const std::lock_guard lock(lock_);
+  if (Point* known = find(timeline)) {
+    known->ticket = std::max(known->ticket, ticket);
+  } else if (prune() == 0) {
+    first_.set(timeline, ticket);
+  } else {
+    if (!others_) others_ = std::make_unique<std::vector<Point>>();
+    others_->emplace_back().set(timeline, ticket);
+  }
+}
+
+bool Uses::includes(const Timeline& timeline) const noexcept {
+  const std::lock_guard lock(lock_);
+  return const_cast<Uses*>(this)->find(timeline) != nullptr;
+}
+
+std::vector<Point> Uses::unfinished() const {
+  std::vector<Point> found;
+  const auto add = [&](const Point& use) {
+    if (use.timeline && !use.timeline->finished(use.ticket)) found.push_back(use);
+  };
+  const std::lock_guard lock(lock_);
+  add(first_);
+  if (others_) std::for_each(others_->begin(), others_->end(), add);
+  return found;
+}
+
+std::size_t Uses::prune() noexcept {
+  if (others_) std::erase_if(*others_, [](const Point& use) { return use.passed(); });
+  const std::size_t others = others_ ? others_->size() : 0;
+  if (!first_.passed()) return others + 1;
+  if (others > 0) {
+    first_ = std::move(others_->back());
+    others_->pop_back();
+  }
+  return others;
+}
+
+}  // namespace cleat::core

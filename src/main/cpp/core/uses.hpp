@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/timeline.hpp"
+#include "os/spin_lock.hpp"
+
+namespace cleat::core {
+
+/// The last use of a resource on each stream that may still be using it. See Note [Tickets].
+class Uses {
+ public:
+  void note(Timeline& timeline, Ticket ticket);
+  bool includes(const Timeline& timeline) const noexcept;
+
+  /// The uses that the host has not seen finish.
+  std::vector<Point> unfinished() const;
+
+  /// Drops the uses that have passed, and returns how many are left. One of those is then first().
+  /// Like first(), it is for whoever alone can reach the resource.
+  std::size_t prune() noexcept;
+  Point& first() noexcept { return first_; }
+
+ private:
+  Point* find(const Timeline& timeline) noexcept;
+
+  Point first_;
+  std::unique_ptr<std::vector<Point>> others_;
+  mutable os::SpinLock lock_;
+};
+
+}  // namespace cleat::core

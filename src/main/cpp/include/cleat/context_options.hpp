@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace cleat {
+
+struct ContextOptions {
+  /// Names the context in errors.
+  std::string name;
+
+  /// Bounds live and cached bytes together. By default there is none.
+  std::optional<std::size_t> device_memory_limit;
+
+  /// By default, half of the machine's or the container's memory.
+  std::optional<std::size_t> pinned_memory_limit;
+
+  /// Makes a driver context of its own, which survives a reset of the device but shares no
+  /// pointers.
+  bool isolated = false;
+};
+
+/// The bytes that were asked for, without staging memory or the driver's rounding. Cached bytes
+/// have been closed, and are kept for reuse or still needed by queued work.
+struct MemoryStats {
+  std::size_t device_live_bytes;
+  std::size_t device_cached_bytes;
+  std::size_t device_peak_bytes;
+  std::size_t pinned_live_bytes;
+  std::size_t pinned_cached_bytes;
+  std::size_t pinned_peak_bytes;
+};
+
+}  // namespace cleat

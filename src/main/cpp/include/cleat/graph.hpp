@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cleat/handle.hpp"
+
+namespace cleat {
+
+/// Captured work, ready to replay. It keeps the buffers and modules that it uses.
+class Graph {
+ public:
+  void close() const noexcept { owner_.close(); }
+
+ private:
+  friend detail::Access;
+  explicit Graph(detail::Handle handle) noexcept : owner_(handle) {}
+
+  detail::Owner owner_;
+};
+
+}  // namespace cleat

@@ -1,0 +1,189 @@
+#include "memory/allocator.hpp"
+
+#include <vector>
+
+namespace cleat::memory {
+namespace {
+
+constexpr auto kPatienceForTurn = std::chrono::milliseconds(50);
+
+/// Without pools, memory is freed when our streams are idle. If they never are, an allocation frees
+/// it once there is this much, and waits for the device.
+constexpr std::size_t kMostRetiredMemory = std::size_t{1} << 30;
+
+struct AllocatorList {
+  std::mutex mutex;
+  std::vector<std::weak_ptr<Allocator>> members;
+};
+
+AllocatorList& allocator_list() {
+  static auto* const instance = new AllocatorList;
+  return *instance;
+}
+
+std::vector<std::shared_ptr<Allocator>> all_allocators() {
+  AllocatorList& list = allocator_list();
+  std::vector<std::shared_ptr<Allocator>> found;
+  const std::lock_guard lock(list.mutex);
+  for (const auto& member : list.members) {
+    if (auto allocator = member.lock()) found.push_back(std::move(allocator));
+  }
+  return found;
+}
+
+}  // namespace
+
+Allocator::Allocator(DomainRef domain, Place place, std::size_t limit, std::string owner)
+    : domain_(std::move(domain)), place_(place), limit_(limit), owner_(std::move(owner)) {}
+
+std::shared_ptr<Allocator> Allocator::create(DomainRef domain, Place place, std::size_t limit,
+                                             std::string owner) {
+  std::shared_ptr<Allocator> made(new Allocator(std::move(domain), place, limit, std::move(owner)));
+  AllocatorList& list = allocator_list();
+  const std::lock_guard lock(list.mutex);
+  std::erase_if(list.members, [](const auto& member) { return member.expired(); });
+  list.members.push_back(made);
+  return made;
+}
+
+core::Hold<Block> Allocator::try_allocate(std::size_t size, core::Timeline* stream) {
+  domain_->context().verify();
+  if (size > limit_ || (place_ == Place::device && size > domain_->device_bytes())) {
+    throw OutOfMemory(CUDA_ERROR_OUT_OF_MEMORY, describe_shortage(size));
+  }
+  const unsigned stripe = (stream != nullptr ? stream->number() : os::thread_number()) % kStripes;
+  Block* block = obtain(size, stream, stripe);
+  if (block == nullptr) {
+    // Blocks whose work has ended go back into the cache here.
+    domain_->collect(kPatienceForTurn);
+    block = obtain(size, stream, stripe);
+  }
+  if (block == nullptr) {
+    make_room(size);
+    block = obtain(size, stream, stripe);
+  }
+  if (block == nullptr) return nullptr;
+  block->stripe = stripe;
+  live_.add(stripe, size);
+  return core::Hold<Block>(block);
+}
+
+Block* Allocator::obtain(std::size_t size, core::Timeline* stream, unsigned stripe) {
+  if (Block* block = from_cache(size, stream, stripe)) return block;
+  // What was closed just now may be exactly what is needed, and the reaper is a moment behind.
+  core::Retirement& retirement = domain_->retirement();
+  if (place_ == Place::pinned && retirement.pending()) {
+    domain_->collect();
+    if (Block* block = from_cache(size, stream, stripe)) return block;
+  } else if (retirement.has_arrivals()) {
+    retirement.collect(domain_->context(), domain_->service(), core::Retirement::Look::arrivals);
+  }
+  if (domain_->graveyard().memory_bytes() > kMostRetiredMemory) domain_->free_retired_memory();
+
+  if (!reserve(size)) return nullptr;
+  try {
+    if (Block* block = from_driver(size, stream)) return block;
+  } catch (...) {
+    held_ -= size;
+    throw;
+  }
+  held_ -= size;
+  return nullptr;
+}
+
+Block* Allocator::from_cache(std::size_t size, core::Timeline* stream, unsigned stripe) noexcept {
+  Block* block = size == 0 ? nullptr : cache_.take(stripe, size, stream);
+  if (block == nullptr) return nullptr;
+  if (size < block->size) {
+    held_ -= block->size - size;
+  } else if (size > block->size && !reserve(size - block->size)) {
+    block->evicted = true;
+    domain_->retirement().add(*block);
+    return nullptr;
+  }
+  block->size = size;
+  const core::Point& last_use = block->uses.first();
+  block->ready.ticket = 0;
+  if (!last_use.passed()) block->ready.set(*last_use.timeline, last_use.ticket);
+  return block;
+}
+
+Block* Allocator::from_driver(std::size_t size, core::Timeline* stream) {
+  const auto kind = place_ == Place::device ? core::Kind::device_buffer : core::Kind::pinned_buffer;
+  auto block = std::make_unique<Block>(kind, domain_->context(), shared_from_this());
+  block->size = block->capacity = size;
+  if (size == 0) return block.release();
+  if (stream != nullptr && pool().stream_ordered()) {
+    core::Timeline::Submit submit(*stream);
+    block->address = pool().allocate_on(submit.stream(), size);
+    if (block->address == 0) return nullptr;
+    block->ready.set(*stream, submit.commit());
+    block->uses.note(*stream, block->ready.ticket);
+    // So that another stream can wait for the allocation alone, and not for the work after it.
+    stream->mark_before_next();
+  } else {
+    const core::Enter enter(domain_->context());
+    block->address = pool().allocate_now(domain_->service(), size);
+  }
+  return block->address == 0 ? nullptr : block.release();
+}
+
+void Allocator::make_room(std::size_t size) {
+  if (at_limit(size)) {
+    empty_cache();
+    domain_->collect(kPatienceForTurn);
+    return;
+  }
+  // The driver is out of memory, and any context on the device may be sitting on some.
+  std::vector<DomainRef> domains;
+  for (const auto& other : all_allocators()) {
+    if (other->domain_->context().device() != domain_->context().device()) continue;
+    other->empty_cache();
+    if (std::find(domains.begin(), domains.end(), other->domain_) == domains.end()) {
+      domains.push_back(other->domain_);
+    }
+  }
+  for (const DomainRef& domain : domains) {
+    domain->collect(kPatienceForTurn);
+    domain->free_retired_memory();
+    domain->trim(0);
+  }
+}
+
+bool Allocator::reserve(std::size_t bytes) noexcept {
+  std::size_t held = held_.load(std::memory_order_relaxed);
+  do {
+    if (bytes > limit_ - held) return false;
+  } while (!held_.compare_exchange_weak(held, held + bytes));
+  return true;
+}
+
+bool Allocator::memory_returning(std::size_t size) noexcept {
+  return statistics().cached > 0 || (!at_limit(size) && domain_->retirement().pending());
+}
+
+std::string Allocator::describe_shortage(std::size_t size) {
+  const Statistics now = statistics();
+  std::string text = owner_ + " cannot allocate " + core::bytes_text(size) + " of " +
+                     (place_ == Place::device ? "device" : "pinned") +
+                     " memory. Limit: " + (limit_ == kNoLimit ? "none" : core::bytes_text(limit_)) +
+                     "; live: " + core::bytes_text(now.live) +
+                     "; cached or waiting for queued work: " + core::bytes_text(now.cached) + ".";
+  if (place_ == Place::device) {
+    text += " The device has " + core::bytes_text(domain_->free_device_bytes()) + " free of " +
+            core::bytes_text(domain_->device_bytes()) + ".";
+  }
+  return text;
+}
+
+Allocator::Statistics Allocator::statistics() noexcept {
+  const std::size_t live = live_.now();
+  return {live, std::max(held_.load(), live) - live, live_.peak()};
+}
+
+/// The last block may be the last reference to this allocator, so nothing is touched after it.
+void Allocator::retire_all(core::Resource* blocks) noexcept {
+  while (blocks != nullptr) domain_->retirement().add(*std::exchange(blocks, blocks->next));
+}
+
+}  // namespace cleat::memory

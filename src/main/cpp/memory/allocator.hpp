@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "memory/block_cache.hpp"
+#include "memory/domains.hpp"
+
+namespace cleat::memory {
+
+/// One context's device or pinned memory: a limit, statistics and a cache over its domain's pool.
+///
+/// Everything is counted in the bytes that were asked for. The limit bounds those that are held:
+/// live, cached, or closed and waiting for queued work. So a hit in the cache leaves it alone.
+class Allocator : public std::enable_shared_from_this<Allocator> {
+ public:
+  static constexpr std::size_t kNoLimit = SIZE_MAX;
+
+  struct Statistics {
+    std::size_t live;
+    std::size_t cached;
+    std::size_t peak;
+  };
+
+  /// `owner` names the context in errors.
+  static std::shared_ptr<Allocator> create(DomainRef domain, Place place, std::size_t limit,
+                                           std::string owner);
+
+  /// Returns null if there is no room even after giving back all that can be had without waiting.
+  /// Throws if there never can be. With a `stream`, the block is usable in that stream's order.
+  core::Hold<Block> try_allocate(std::size_t size, core::Timeline* stream);
+
+  /// Whether queued work is holding up closed memory that a request for `size` could use.
+  bool memory_returning(std::size_t size) noexcept;
+
+  /// The message for a request that found no room.
+  std::string describe_shortage(std::size_t size);
+
+  Statistics statistics() noexcept;
+
+  void empty_cache() noexcept { retire_all(cache_.empty()); }
+
+  /// Cached blocks keep the allocator alive, so its owner calls this when it lets go.
+  void stop_caching() noexcept { retire_all(cache_.close()); }
+
+ private:
+  friend class Block;
+
+  Allocator(DomainRef domain, Place place, std::size_t limit, std::string owner);
+
+  Block* obtain(std::size_t size, core::Timeline* stream, unsigned stripe);
+  Block* from_cache(std::size_t size, core::Timeline* stream, unsigned stripe) noexcept;
+  Block* from_driver(std::size_t size, core::Timeline* stream);
+  void make_room(std::size_t size);
+
+  bool at_limit(std::size_t size) const noexcept { return size > limit_ - held_; }
+  bool reserve(std::size_t bytes) noexcept;
+  void retire_all(core::Resource* blocks) noexcept;
+  Pool& pool() noexcept { return domain_->pool(place_); }
+
+  const DomainRef domain_;
+  const Place place_;
+  const std::size_t limit_;
+  const std::string owner_;
+  alignas(os::kCacheLine) std::atomic<std::size_t> held_{0};
+  LiveBytes live_;
+  BlockCache cache_;
+};
+
+}  // namespace cleat::memory

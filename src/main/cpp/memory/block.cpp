@@ -1,0 +1,56 @@
+#include "memory/block.hpp"
+
+#include "memory/allocator.hpp"
+
+namespace cleat::memory {
+
+void Block::retire() noexcept {
+  Allocator& allocator = *allocator_;
+  allocator.live_.remove(stripe, size);
+  if (capacity == 0) {
+    delete this;
+    return;
+  }
+  const std::size_t unfinished = uses.prune();
+  const core::Timeline* user = uses.first().timeline.get();
+  if (unfinished == 0) {
+    allocator.retire_all(allocator.cache_.put(stripe, *this));
+  } else if (unfinished == 1 && !pinned() && &user->context() == &context()) {
+    // That stream may have it again at once. The host may not, so pinned memory has to wait.
+    allocator.retire_all(allocator.cache_.put(user->number() % kStripes, *this));
+  } else {
+    allocator.domain_->retirement().add(*this);
+  }
+}
+
+void Block::release_on(core::Timeline& timeline) {
+  if (pinned() || !allocator_->pool().stream_ordered() || &timeline.context() != &context()) return;
+  auto lock = timeline.try_submit();
+  if (!lock) return;
+  core::Timeline::Submit submit(timeline, std::move(*lock));
+  CLEAT_CHECK(context(), cuMemFreeAsync, address, submit.stream());
+  uses.first().ticket = submit.commit();
+  address = 0;
+  allocator_->held_ -= size;
+}
+
+void Block::dispose(core::Disposal& disposal) noexcept {
+  if (address == 0) {
+    if (disposal.intact()) uses.first().timeline->acknowledge();
+  } else if (!evicted && disposal.intact()) {
+    // The cache may be emptied, and this block with it, as soon as it is in.
+    const std::shared_ptr<Allocator> allocator = allocator_;
+    core::Resource* turned_out = allocator->cache_.put(stripe, *this);
+    if (turned_out != this) {
+      allocator->retire_all(turned_out);
+      return;
+    }
+  }
+  if (address != 0) {
+    allocator_->pool().free(address, capacity, disposal);
+    allocator_->held_ -= size;
+  }
+  delete this;
+}
+
+}  // namespace cleat::memory

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "memory/region.hpp"
+
+namespace cleat::memory {
+
+class Allocator;
+
+/// One allocation. The object goes through the cache with its memory and its slot, so that reusing
+/// it allocates nothing on the host.
+class Block final : public Region {
+ public:
+  static constexpr core::KindSet kKinds =
+      core::kinds(core::Kind::device_buffer, core::Kind::pinned_buffer);
+
+  Block(core::Kind kind, core::DriverContext& context,
+        std::shared_ptr<Allocator> allocator) noexcept
+      : Region(kind, context), allocator_(std::move(allocator)) {}
+
+  /// What the driver gave, which is at least `size`.
+  std::size_t capacity = 0;
+
+  /// Where it was counted as live.
+  std::uint8_t stripe = 0;
+
+  /// Set once the cache has turned it out.
+  bool evicted = false;
+
+  void release_on(core::Timeline& timeline) override;
+  void dispose(core::Disposal& disposal) noexcept override;
+
+ private:
+  void retire() noexcept override;
+
+  const std::shared_ptr<Allocator> allocator_;
+};
+
+}  // namespace cleat::memory

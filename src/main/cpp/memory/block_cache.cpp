@@ -1,0 +1,107 @@
+#include "memory/block_cache.hpp"
+
+#include <bit>
+
+#include "os/process.hpp"
+
+namespace cleat::memory {
+namespace {
+
+constexpr unsigned kBlocksPerClass = 32;
+constexpr unsigned kLooksPerClass = 8;
+
+unsigned class_of(std::size_t size) noexcept {
+  if (size < 256) return 0;
+  const unsigned top = std::bit_width(size) - 1;
+  return (top - 8) * 8 + (size >> (top - 3) & 7);
+}
+
+core::Resource* turn_out(Block& block, core::Resource* rest) noexcept {
+  block.evicted = true;
+  block.next = rest;
+  return &block;
+}
+
+}  // namespace
+
+BlockCache::BlockCache()
+    : stripe_bytes_(
+          std::min(os::size_setting("CLEAT_CACHE", std::size_t{32} << 20), std::size_t{1} << 30)) {}
+
+Block* BlockCache::Stripe::unlink(unsigned size_class, core::Resource** link) noexcept {
+  auto* block = static_cast<Block*>(*link);
+  *link = block->next;
+  --counts[size_class];
+  bytes -= block->capacity;
+  return block;
+}
+
+void BlockCache::Stripe::evict_oldest(unsigned size_class, core::Resource*& evicted) noexcept {
+  core::Resource** link = &newest[size_class];
+  while ((*link)->next != nullptr) link = &(*link)->next;
+  evicted = turn_out(*unlink(size_class, link), evicted);
+}
+
+/// The largest blocks give the fewest hits for their room. Now and then the search starts
+/// elsewhere, so that small blocks that are no longer wanted cannot fill the stripe for ever.
+unsigned BlockCache::Stripe::choose_victim() noexcept {
+  unsigned size_class = ++evictions % 8 == 0 ? evictions / 8 % kClasses : kClasses - 1;
+  while (counts[size_class] == 0) size_class = (size_class + kClasses - 1) % kClasses;
+  return size_class;
+}
+
+Block* BlockCache::take(unsigned stripe, std::size_t size, const core::Timeline* stream) noexcept {
+  if (size > stripe_bytes_ / 4) return nullptr;
+  const unsigned own_class = class_of(size);
+  Stripe& shelf = stripes_[stripe];
+  const std::lock_guard lock(shelf.lock);
+  for (const unsigned size_class : {own_class, own_class + 1}) {
+    core::Resource** link = &shelf.newest[size_class];
+    for (unsigned looks = 0; *link != nullptr && looks < kLooksPerClass; ++looks) {
+      auto* block = static_cast<Block*>(*link);
+      const core::Point& use = block->uses.first();
+      if (block->capacity >= size && (use.timeline.get() == stream || use.passed())) {
+        return shelf.unlink(size_class, link);
+      }
+      link = &block->next;
+    }
+  }
+  return nullptr;
+}
+
+core::Resource* BlockCache::put(unsigned stripe, Block& block) noexcept {
+  if (block.capacity > stripe_bytes_ / 4) return turn_out(block, nullptr);
+  const unsigned size_class = class_of(block.capacity);
+  Stripe& shelf = stripes_[stripe];
+  const std::lock_guard lock(shelf.lock);
+  if (closed_) return turn_out(block, nullptr);
+  core::Resource* evicted = nullptr;
+  if (shelf.counts[size_class] == kBlocksPerClass) shelf.evict_oldest(size_class, evicted);
+  while (shelf.bytes + block.capacity > stripe_bytes_) {
+    shelf.evict_oldest(shelf.choose_victim(), evicted);
+  }
+  block.next = std::exchange(shelf.newest[size_class], &block);
+  ++shelf.counts[size_class];
+  shelf.bytes += block.capacity;
+  return evicted;
+}
+
+core::Resource* BlockCache::empty() noexcept {
+  core::Resource* evicted = nullptr;
+  for (Stripe& shelf : stripes_) {
+    const std::lock_guard lock(shelf.lock);
+    for (unsigned size_class = 0; shelf.bytes > 0; ++size_class) {
+      while (shelf.counts[size_class] > 0) {
+        evicted = turn_out(*shelf.unlink(size_class, &shelf.newest[size_class]), evicted);
+      }
+    }
+  }
+  return evicted;
+}
+
+core::Resource* BlockCache::close() noexcept {
+  closed_ = true;
+  return empty();
+}
+
+}  // namespace cleat::memory

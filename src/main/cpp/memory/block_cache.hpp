@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+
+#include "memory/block.hpp"
+#include "memory/live_bytes.hpp"
+
+namespace cleat::memory {
+
+/// A few whole blocks, kept in front of the driver's pool because that slows down under threads. It
+/// never splits or merges. Each stripe holds at most CLEAT_CACHE bytes, in blocks of up to a
+/// quarter of that. No function here calls the driver; blocks to be freed come back as a list.
+class BlockCache {
+ public:
+  BlockCache();
+
+  /// A block of `size` bytes or slightly more that has no work left, or has it only on `stream`.
+  Block* take(unsigned stripe, std::size_t size, const core::Timeline* stream) noexcept;
+
+  /// Offers a block with at most one unfinished use. Returns the blocks that did not fit.
+  core::Resource* put(unsigned stripe, Block& block) noexcept;
+
+  core::Resource* empty() noexcept;
+
+  /// Empties the cache for good.
+  core::Resource* close() noexcept;
+
+ private:
+  /// Eight classes to each doubling, from 256 bytes to 256 MiB.
+  static constexpr unsigned kClasses = 8 * 20 + 2;
+
+  struct alignas(os::kCacheLine) Stripe {
+    os::SpinLock lock;
+    std::size_t bytes = 0;
+    unsigned evictions = 0;
+    std::array<std::uint8_t, kClasses> counts{};
+    std::array<core::Resource*, kClasses> newest{};
+
+    Block* unlink(unsigned size_class, core::Resource** link) noexcept;
+    void evict_oldest(unsigned size_class, core::Resource*& evicted) noexcept;
+    unsigned choose_victim() noexcept;
+  };
+
+  const std::size_t stripe_bytes_;
+  std::atomic<bool> closed_{false};
+  std::array<Stripe, kStripes> stripes_;
+};
+
+}  // namespace cleat::memory

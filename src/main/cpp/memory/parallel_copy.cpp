@@ -1,0 +1,137 @@
+#include "memory/parallel_copy.hpp"
+
+#include <condition_variable>
+#include <cstring>
+#include <mutex>
+#include <vector>
+
+#include "driver/gate.hpp"
+#include "os/machine.hpp"
+#include "os/process.hpp"
+#include "os/thread.hpp"
+
+namespace cleat::memory {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kSliceBytes = std::size_t{128} << 10;
+constexpr std::size_t kSmallestSharedCopy = 4 * kSliceBytes;
+
+/// The pieces of one transfer follow each other within this time, so a thread spins through it.
+constexpr auto kSpinBetweenJobs = 200us;
+constexpr auto kIdleLife = 2s;
+
+std::size_t helper_count() {
+  const std::size_t processors = os::usable_processors();
+  const std::size_t usual = std::clamp<std::size_t>(processors * 3 / 4, 1, 12);
+  return std::clamp<std::size_t>(os::size_setting("CLEAT_COPY_THREADS", usual), 1, 64) - 1;
+}
+
+/// Works on one copy at a time. The caller takes slices too, so a slow start costs nothing.
+class Crew {
+ public:
+  bool try_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
+    const std::unique_lock turn(turn_, std::try_to_lock);
+    if (!turn || threads_.empty() || driver::gate_state() != driver::GateState::open) return false;
+    to_ = to;
+    from_ = from;
+    bytes_ = bytes;
+    const auto slices = static_cast<long>((bytes + kSliceBytes - 1) / kSliceBytes);
+    unfinished_ = slices;
+    unclaimed_ = slices;
+    rouse(slices - 1);
+    work();
+    core::poll_until([this] { return unfinished_ == 0; });
+    return true;
+  }
+
+  void stop(core::Nanos patience) noexcept {
+    std::unique_lock turn(turn_, std::defer_lock);
+    if (!core::poll_until([&] { return turn.try_lock(); }, patience)) return;
+    stopping_ = true;
+    notify();
+    for (os::BackgroundThread& thread : threads_) {
+      core::poll_until([&] { return thread.reap(); }, patience);
+    }
+    stopping_ = false;
+  }
+
+ private:
+  void rouse(std::size_t wanted) noexcept {
+    if (sleepers_ > 0) notify();
+    for (std::size_t i = 0; i < std::min(wanted, threads_.size()); ++i) {
+      if (threads_[i].running()) continue;
+      try {
+        threads_[i].start("cleat-copy", [this] { serve(); });
+      } catch (const std::exception&) {
+        return;  // The copy goes on with the threads that there are.
+      }
+    }
+  }
+
+  void notify() noexcept {
+    const std::lock_guard lock(sleep_mutex_);
+    wakeup_.notify_all();
+  }
+
+  /// A claimed slice keeps its job from ending, so the job's fields are stable while it is copied.
+  void work() noexcept {
+    for (long left = unclaimed_; left > 0;) {
+      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+      const std::size_t offset = (left - 1) * kSliceBytes;
+      std::memcpy(to_ + offset, from_ + offset, std::min(kSliceBytes, bytes_ - offset));
+      --unfinished_;
+      left = unclaimed_;
+    }
+  }
+
+  void serve() {
+    const auto called = [this] { return unclaimed_ > 0 || stopping_; };
+    while (!stopping_) {
+      work();
+      if (core::poll_until(called, kSpinBetweenJobs)) continue;
+      std::unique_lock lock(sleep_mutex_);
+      ++sleepers_;
+      const bool needed = wakeup_.wait_for(lock, kIdleLife, called);
+      --sleepers_;
+      if (!needed) return;
+    }
+  }
+
+  std::mutex turn_;
+  std::vector<os::BackgroundThread> threads_{helper_count()};
+  std::byte* to_ = nullptr;
+  const std::byte* from_ = nullptr;
+  std::size_t bytes_ = 0;
+  std::atomic<long> unclaimed_{0};
+  std::atomic<long> unfinished_{0};
+
+  std::mutex sleep_mutex_;
+  std::condition_variable wakeup_;
+  std::atomic<int> sleepers_{0};
+  std::atomic<bool> stopping_{false};
+};
+
+constinit std::atomic<Crew*> hired_crew{nullptr};
+
+Crew& crew() {
+  static Crew* const instance = hired_crew = new Crew;
+  return *instance;
+}
+
+}  // namespace
+
+void parallel_copy(void* to, const void* from, std::size_t bytes) noexcept {
+  if (bytes == 0) return;
+  if (bytes < kSmallestSharedCopy ||
+      !crew().try_copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes)) {
+    std::memcpy(to, from, bytes);
+  }
+}
+
+void stop_copy_threads(core::Nanos patience) noexcept {
+  if (Crew* hired = hired_crew) hired->stop(patience);
+}
+
+}  // namespace cleat::memory

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/wait.hpp"
+
+namespace cleat::memory {
+
+/// memcpy, shared with the copy threads when it is large and they are free. They start on first
+/// need and end when idle. CLEAT_COPY_THREADS counts them together with the caller.
+void parallel_copy(void* to, const void* from, std::size_t bytes) noexcept;
+
+void stop_copy_threads(core::Nanos patience) noexcept;
+
+}  // namespace cleat::memory

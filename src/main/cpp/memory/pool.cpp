@@ -1,0 +1,107 @@
+#include "memory/pool.hpp"
+
+#include "core/device.hpp"
+#include "os/machine.hpp"
+
+namespace cleat::memory {
+namespace {
+
+using driver::cu;
+
+std::optional<CUmemLocation> pool_location(Place place, CUdevice device) {
+  if (!core::device_supports(device, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)) return {};
+  if (place == Place::device) return CUmemLocation{CU_MEM_LOCATION_TYPE_DEVICE, device};
+  if (core::device_supports(device, CU_DEVICE_ATTRIBUTE_HOST_MEMORY_POOLS_SUPPORTED)) {
+    return CUmemLocation{CU_MEM_LOCATION_TYPE_HOST, 0};
+  }
+  if (core::device_supports(device, CU_DEVICE_ATTRIBUTE_HOST_NUMA_MEMORY_POOLS_SUPPORTED)) {
+    const int node = core::device_attribute(device, CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID);
+    return CUmemLocation{CU_MEM_LOCATION_TYPE_HOST_NUMA, std::max(node, 0)};
+  }
+  return {};
+}
+
+}  // namespace
+
+void Pool::create() {
+  const auto location = pool_location(place_, context_.device());
+  if (!location) return;
+  CUmemPoolProps properties{};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location = *location;
+  CUmemoryPool created = nullptr;
+  CLEAT_CHECK(context_, cuMemPoolCreate, &created, &properties);
+  pool_ = created;
+
+  // The pool shrinks when we trim it, and not at every synchronisation.
+  cuuint64_t threshold = UINT64_MAX;
+  CLEAT_CHECK(context_, cuMemPoolSetAttribute, pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+              &threshold);
+  // Left on, this can queue one stream behind an unrelated one to reuse its memory.
+  int off = 0;
+  CLEAT_CHECK(context_, cuMemPoolSetAttribute, pool_,
+              CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, &off);
+  if (place_ == Place::pinned) {
+    const CUmemAccessDesc access{{CU_MEM_LOCATION_TYPE_DEVICE, context_.device()},
+                                 CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    CLEAT_CHECK(context_, cuMemPoolSetAccess, pool_, &access, 1);
+  }
+}
+
+void Pool::destroy() noexcept {
+  if (pool_ != nullptr) CLEAT_GIVE_BACK(cuMemPoolDestroy, pool_);
+}
+
+CUdeviceptr Pool::allocate_on(CUstream stream, std::size_t bytes) {
+  CUdeviceptr address = 0;
+  const CUresult status = cu.cuMemAllocFromPoolAsync(&address, bytes, pool_, stream);
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) return 0;
+  context_.check(status, "cuMemAllocFromPoolAsync");
+  return address;
+}
+
+CUdeviceptr Pool::allocate_now(CUstream service, std::size_t bytes) {
+  if (!stream_ordered()) return allocate_plain(bytes);
+  const CUdeviceptr address = allocate_on(service, bytes);
+  if (address == 0) return 0;
+  const CUresult status = cu.cuStreamSynchronize(service);
+  if (status != CUDA_SUCCESS) CLEAT_GIVE_BACK(cuMemFreeAsync, address, service);
+  context_.check(status, "cuStreamSynchronize");
+  return address;
+}
+
+CUdeviceptr Pool::allocate_plain(std::size_t bytes) {
+  CUdeviceptr address = 0;
+  CUresult status = CUDA_ERROR_OUT_OF_MEMORY;
+  if (place_ == Place::device) {
+    status = cu.cuMemAlloc(&address, bytes);
+  } else if (void* pages = os::map_pages(bytes)) {
+    // Pages of our own stay mapped through a reset, as those from cuMemHostAlloc would not.
+    address = reinterpret_cast<CUdeviceptr>(pages);
+    status = cu.cuMemHostRegister(pages, bytes,
+                                  CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
+    if (status != CUDA_SUCCESS) os::unmap_pages(pages, bytes);
+  }
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) return 0;
+  context_.check(status, place_ == Place::device ? "cuMemAlloc" : "cuMemHostRegister");
+  return address;
+}
+
+void Pool::free(CUdeviceptr address, std::size_t bytes, core::Disposal& disposal) noexcept {
+  if (stream_ordered()) {
+    disposal.free_pooled(address);
+  } else {
+    graveyard_.add_memory({address, bytes, place_ == Place::pinned});
+  }
+}
+
+void Pool::trim(std::size_t spare) noexcept {
+  if (!stream_ordered()) return;
+  cuuint64_t used = 0;
+  if (spare > 0) {
+    CLEAT_GIVE_BACK(cuMemPoolGetAttribute, pool_, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used);
+  }
+  CLEAT_GIVE_BACK(cuMemPoolTrimTo, pool_, used + spare);
+}
+
+}  // namespace cleat::memory

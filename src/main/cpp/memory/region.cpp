@@ -1,0 +1,18 @@
+#include "memory/region.hpp"
+
+#include <stdexcept>
+
+namespace cleat::memory {
+
+CUdeviceptr Region::locate(std::size_t offset, std::size_t length) const {
+  check_range(offset, length, size);
+  return address + offset;
+}
+
+void check_range(std::size_t offset, std::size_t length, std::size_t size) {
+  if (offset <= size && length <= size - offset) return;
+  throw std::out_of_range(std::to_string(length) + " bytes at offset " + std::to_string(offset) +
+                          " do not fit in a buffer of " + std::to_string(size) + " bytes.");
+}
+
+}  // namespace cleat::memory

@@ -1,0 +1,111 @@
+#include "memory/transfer.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/wait.hpp"
+#include "memory/parallel_copy.hpp"
+
+namespace cleat::memory {
+namespace {
+
+constexpr std::size_t kSmallestPiece = std::size_t{256} << 10;
+
+}  // namespace
+
+Transfer::Transfer(Staging& staging, core::Timeline& stream, Direction direction,
+                   CUdeviceptr device, std::size_t size) noexcept
+    : staging_(staging),
+      stream_(stream),
+      direction_(direction),
+      device_(device),
+      size_(size),
+      earlier_work_(stream.submitted()) {}
+
+Transfer::~Transfer() {
+  for (Piece& piece : ring_) give_back(piece);
+}
+
+bool Transfer::advance() {
+  return direction_ == Direction::upload ? advance_upload() : advance_download();
+}
+
+bool Transfer::advance_upload() {
+  if (queued_ < moved_) {
+    Piece& filled = ring_[queued_pieces_ % kPiecesInFlight];
+    queue(filled);
+    give_back(filled);
+  }
+  if (left() == 0) return true;
+  Piece& piece = ring_[moved_pieces_ % kPiecesInFlight];
+  return piece.chunk.address != 0 || (stream_.poll(piece.ticket) && take_chunk(piece, true));
+}
+
+bool Transfer::advance_download() {
+  while (queued_ < size_ && queued_pieces_ - moved_pieces_ < kPiecesInFlight) {
+    Piece& piece = ring_[queued_pieces_ % kPiecesInFlight];
+    if (!take_chunk(piece, queued_ == moved_)) break;
+    queue(piece);
+  }
+  if (queued_ == moved_) return left() == 0;
+  return stream_.poll(ring_[moved_pieces_ % kPiecesInFlight].ticket);
+}
+
+bool Transfer::take_chunk(Piece& piece, bool may_overdraw) {
+  const std::size_t usual =
+      std::clamp(std::bit_floor(size_ / kPiecesInFlight), kSmallestPiece, Staging::kLargestChunk);
+  piece.size = std::min(usual, size_ - queued_);
+  auto chunk = staging_.take(piece.size, stream_, false);
+  // Stalled streams may hold all the staging memory. A stream that holds none goes on in small
+  // pieces, and so never waits for another.
+  if (!chunk && may_overdraw && stream_.poll(std::max(earlier_work_, last_ticket_))) {
+    piece.size = std::min(piece.size, kSmallestPiece);
+    chunk = staging_.take(piece.size, stream_, true);
+  }
+  if (chunk) piece.chunk = std::move(*chunk);
+  return chunk.has_value();
+}
+
+void Transfer::queue(Piece& piece) {
+  core::Timeline::Submit submit(stream_);
+  void* host = reinterpret_cast<void*>(piece.chunk.address);
+  if (direction_ == Direction::upload) {
+    CLEAT_CHECK(stream_.context(), cuMemcpyHtoDAsync, device_ + queued_, host, piece.size,
+                submit.stream());
+  } else {
+    CLEAT_CHECK(stream_.context(), cuMemcpyDtoHAsync, host, device_ + queued_, piece.size,
+                submit.stream());
+  }
+  last_ticket_ = piece.ticket = submit.commit();
+  piece.chunk.last_use.set(stream_, piece.ticket);
+  queued_ += piece.size;
+  ++queued_pieces_;
+  submit.mark();
+}
+
+void Transfer::give_back(Piece& piece) noexcept {
+  if (piece.chunk.address != 0) staging_.give(std::exchange(piece.chunk, {}));
+}
+
+void Transfer::move(std::byte* host) noexcept {
+  Piece& piece = ring_[moved_pieces_++ % kPiecesInFlight];
+  void* staged = reinterpret_cast<void*>(piece.chunk.address);
+  if (direction_ == Direction::upload) {
+    parallel_copy(staged, host + moved_, piece.size);
+  } else {
+    parallel_copy(host + moved_, staged, piece.size);
+    give_back(piece);
+  }
+  moved_ += piece.size;
+}
+
+void Transfer::run(std::byte* host) {
+  for (;;) {
+    core::poll_until([this] { return advance(); });
+    if (left() == 0) return;
+    move(host);
+  }
+}
+
+}  // namespace cleat::memory

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+
+#include "memory/staging.hpp"
+
+namespace cleat::memory {
+
+/// A copy between pageable memory and the device, cut into pieces that pass through staging memory
+/// so that the host copies one while the device copies another.
+///
+/// Waiting and touching the pageable memory are separate steps, so that a Java array is held only
+/// for the second.
+class Transfer {
+ public:
+  enum class Direction { upload, download };
+
+  Transfer(Staging& staging, core::Timeline& stream, Direction direction, CUdeviceptr device,
+           std::size_t size) noexcept;
+  ~Transfer();
+  Transfer(const Transfer&) = delete;
+  Transfer& operator=(const Transfer&) = delete;
+
+  /// Queues what it can, without waiting. Returns whether a piece can be moved or none is left.
+  bool advance();
+
+  std::size_t left() const noexcept { return size_ - moved_; }
+
+  /// Copies one piece from or to its place in the range at `host`. It calls no driver function.
+  void move(std::byte* host) noexcept;
+
+  /// Both steps to the end. An upload has then been read and queued, and a download has arrived.
+  void run(std::byte* host);
+
+  /// The last piece that was queued, or 0.
+  core::Ticket last_ticket() const noexcept { return last_ticket_; }
+
+ private:
+  static constexpr unsigned kPiecesInFlight = 4;
+
+  struct Piece {
+    Staging::Chunk chunk;
+    std::size_t size = 0;
+    core::Ticket ticket = 0;
+  };
+
+  bool advance_upload();
+  bool advance_download();
+  bool take_chunk(Piece& piece, bool may_overdraw);
+  void queue(Piece& piece);
+  void give_back(Piece& piece) noexcept;
+
+  Staging& staging_;
+  core::Timeline& stream_;
+  const Direction direction_;
+  const CUdeviceptr device_;
+  const std::size_t size_;
+  const core::Ticket earlier_work_;
+
+  std::array<Piece, kPiecesInFlight> ring_;
+  std::size_t queued_pieces_ = 0;
+  std::size_t moved_pieces_ = 0;
+  std::size_t queued_ = 0;
+  std::size_t moved_ = 0;
+  core::Ticket last_ticket_ = 0;
+};
+
+}  // namespace cleat::memory

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+
+namespace cleat::os {
+
+/// The processors that this process may keep busy, by its affinity and its control group's quota.
+unsigned usable_processors();
+
+/// The machine's memory, or the control group's limit if that is less.
+std::size_t usable_memory();
+
+/// Fresh pages, or null.
+void* map_pages(std::size_t bytes) noexcept;
+void unmap_pages(void* pages, std::size_t bytes) noexcept;
+
+}  // namespace cleat::os

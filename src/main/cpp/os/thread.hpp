@@ -1,0 +1,27 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <thread>
+
+namespace cleat::os {
+
+/// A thread that ends by itself and can be started again. It is joined, never detached, so that the
+/// driver's thread-exit code cannot run beside the driver's own teardown. Its owner serialises
+/// calls and is never destroyed.
+class BackgroundThread {
+ public:
+  /// Joins the previous run, which must have ended or be about to. The thread takes no signals.
+  void start(const char* name, std::function<void()> body);
+
+  bool running() const noexcept { return running_.load(); }
+
+  /// Joins the thread if it has ended, and returns whether it has.
+  bool reap() noexcept;
+
+ private:
+  std::thread thread_;
+  std::atomic<bool> running_{false};
+};
+
+}  // namespace cleat::os

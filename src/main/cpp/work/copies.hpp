@@ -1,0 +1,53 @@
+#pragma once
+
+#include "memory/transfer.hpp"
+#include "work/submission.hpp"
+
+namespace cleat::work {
+
+using detail::Range;
+
+/// Copies all of `from` to the start of `to`. One of them is on a device.
+void copy(Handle stream, const Range& from, const Range& to);
+
+/// Repeats the low `width` bytes of `value`, where `width` is 1 or 4.
+void fill(Handle stream, const Range& range, std::uint32_t value, unsigned width);
+
+/// Throws std::invalid_argument if a copy's target is smaller than its source.
+void check_fits(std::size_t source, std::size_t target);
+
+/// A Transfer on a stream, with the holds and the uses that it needs.
+class HostCopy final : public core::Object, public core::Awaitable {
+ public:
+  static constexpr core::KindSet kKinds = core::kinds(core::Kind::transfer);
+  static constexpr const char* kNoun = "copy";
+
+  using Direction = memory::Transfer::Direction;
+
+  /// With `initialises`, nobody else knows the buffer yet, and its first use on another stream will
+  /// wait for this copy.
+  static Hold<HostCopy> open(Handle stream, const Range& device, Direction direction,
+                             bool initialises);
+
+  HostCopy(Stream& stream, memory::Region& region, const Range& range, Direction direction,
+           bool initialises);
+  ~HostCopy() override;
+
+  memory::Transfer& transfer() noexcept { return transfer_; }
+  bool done() override { return transfer_.advance(); }
+
+ private:
+  const Hold<Stream> stream_;
+  const Hold<memory::Region> region_;
+  const bool initialises_;
+  memory::Transfer transfer_;
+};
+
+/// A whole HostCopy of `device.size` bytes.
+void copy_with_host(Handle stream, const Range& device, void* host, HostCopy::Direction direction,
+                    bool initialises = false);
+
+/// Copies between pinned memory and other host memory, without waiting for queued work.
+void copy_pinned(const Range& pinned, void* host, bool to_host);
+
+}  // namespace cleat::work

@@ -1,0 +1,180 @@
+#include "work/module.hpp"
+
+#include <algorithm>
+
+#include "image/image.hpp"
+
+namespace cleat::work {
+namespace {
+
+using driver::cu;
+
+constexpr std::size_t kUsualSharedBytes = 48 << 10;
+constexpr std::size_t kMostNamesListed = 50;
+
+std::string load_remedy(CUresult status) {
+  if (status == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+    return " Build it for this device, or with PTX in it, as nvcc -arch=compute_75 does.";
+  }
+  int version = 0;
+  if (status != CUDA_ERROR_UNSUPPORTED_PTX_VERSION || cu.cuDriverGetVersion(&version)) return "";
+  return " The driver supports CUDA " + driver::version_text(version) +
+         ": upgrade it, or build the module with a toolkit that is no newer.";
+}
+
+void refuse_embedded_nul(const std::string& name) {
+  if (name.find('\0') != std::string::npos) {
+    throw std::invalid_argument("A name cannot contain a NUL character.");
+  }
+}
+
+}  // namespace
+
+Module::Module(Context& context, const std::string& image)
+    : ContextResource(context, core::Kind::module, context.driver()) {
+  size = SIZE_MAX;
+  std::string log(16 << 10, '\0');
+  std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  const core::Enter enter(context.driver());
+  const CUresult status =
+      cu.cuModuleLoadDataEx(&raw_, image.data(), options.size(), options.data(), values.data());
+  if (status == CUDA_SUCCESS) return;
+  if (core::is_sticky(status)) context.driver().check(status, "cuModuleLoadDataEx");
+  log.resize(log.find('\0'));
+  core::raise(status, "The module could not be loaded: " + driver::describe(status) + "." +
+                          load_remedy(status) + (log.empty() ? "" : "\n" + log));
+}
+
+KernelInfo& Module::kernel(const std::string& name) {
+  context().verify();
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = kernels_.find(name); known != kernels_.end()) return *known->second;
+  }
+  std::unique_ptr<KernelInfo> loaded = load_kernel(name);
+  const std::lock_guard lock(mutex_);
+  return *kernels_.try_emplace(name, std::move(loaded)).first->second;
+}
+
+std::unique_ptr<KernelInfo> Module::load_kernel(const std::string& name) {
+  refuse_embedded_nul(name);
+  const core::Enter enter(context());
+  auto kernel = std::make_unique<KernelInfo>();
+  kernel->name = name;
+  CUresult status = cu.cuModuleGetFunction(&kernel->function, raw_, name.c_str());
+  if (status == CUDA_ERROR_NOT_FOUND || (name.empty() && status == CUDA_ERROR_INVALID_VALUE)) {
+    throw std::invalid_argument("The module has no kernel \"" + name + "\". " + kernels_on_offer());
+  }
+  context().check(status, "cuModuleGetFunction");
+  CLEAT_CHECK(context(), cuFuncLoad, kernel->function);
+  kernel->max_threads = attribute(*kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  kernel->static_shared_bytes = attribute(*kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  // The driver does not say how many parameters there are: it refuses the index after the last.
+  for (KernelInfo::Parameter parameter{};; kernel->parameters.push_back(parameter)) {
+    status = cu.cuFuncGetParamInfo(kernel->function, kernel->parameters.size(), &parameter.offset,
+                                   &parameter.size);
+    if (status == CUDA_ERROR_INVALID_VALUE) return kernel;
+    context().check(status, "cuFuncGetParamInfo");
+    kernel->parameter_bytes = std::max(kernel->parameter_bytes, parameter.offset + parameter.size);
+  }
+}
+
+std::string Module::kernels_on_offer() {
+  unsigned count = 0;
+  CLEAT_CHECK(context(), cuModuleGetFunctionCount, &count, raw_);
+  if (count == 0) return "It has no kernels.";
+  std::vector<CUfunction> functions(count);
+  CLEAT_CHECK(context(), cuModuleEnumerateFunctions, functions.data(), count, raw_);
+  std::vector<std::string> names;
+  for (CUfunction function : functions) {
+    const char* name = nullptr;
+    CLEAT_CHECK(context(), cuFuncGetName, &name, function);
+    names.emplace_back(name);
+  }
+  std::sort(names.begin(), names.end());
+  std::string text = "It has: ";
+  for (std::size_t i = 0; i < std::min(names.size(), kMostNamesListed); ++i) {
+    text += (i == 0 ? "" : ", ") + names[i];
+  }
+  if (count > kMostNamesListed)
+    text += " and " + std::to_string(count - kMostNamesListed) + " more";
+  const bool mangled = std::any_of(names.begin(), names.end(),
+                                   [](const std::string& name) { return name.starts_with("_Z"); });
+  return text + (mangled ? ". Declare a kernel extern \"C\" to keep its plain name." : ".");
+}
+
+std::pair<CUdeviceptr, std::size_t> Module::global(const std::string& name) {
+  refuse_embedded_nul(name);
+  const core::Enter enter(context());
+  std::pair<CUdeviceptr, std::size_t> variable;
+  const CUresult status =
+      cu.cuModuleGetGlobal(&variable.first, &variable.second, raw_, name.c_str());
+  if (status == CUDA_ERROR_NOT_FOUND || (name.empty() && status == CUDA_ERROR_INVALID_VALUE)) {
+    throw std::invalid_argument("The module has no variable \"" + name + "\".");
+  }
+  context().check(status, "cuModuleGetGlobal");
+  return variable;
+}
+
+int Module::attribute(const KernelInfo& kernel, int attribute) {
+  if (attribute < 0 || attribute >= CU_FUNC_ATTRIBUTE_MAX) {
+    throw std::invalid_argument("There is no kernel attribute " + std::to_string(attribute) + ".");
+  }
+  const core::Enter enter(context());
+  int value = 0;
+  CLEAT_CHECK(context(), cuFuncGetAttribute, &value, static_cast<CUfunction_attribute>(attribute),
+              kernel.function);
+  return value;
+}
+
+int Module::blocks_per_multiprocessor(KernelInfo& kernel, int threads, int shared_bytes) {
+  allow_shared_memory(kernel, shared_bytes);
+  const core::Enter enter(context());
+  int blocks = 0;
+  CLEAT_CHECK(context(), cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel.function,
+              threads, shared_bytes);
+  return blocks;
+}
+
+int Module::best_block_size(KernelInfo& kernel, int shared_bytes) {
+  allow_shared_memory(kernel, shared_bytes);
+  const core::Enter enter(context());
+  int blocks = 0;
+  int threads = 0;
+  CLEAT_CHECK(context(), cuOccupancyMaxPotentialBlockSize, &blocks, &threads, kernel.function,
+              nullptr, shared_bytes, 0);
+  return threads;
+}
+
+void Module::allow_shared_memory(KernelInfo& kernel, std::size_t dynamic_bytes) {
+  const std::size_t total = kernel.static_shared_bytes + dynamic_bytes;
+  if (total <= kUsualSharedBytes) return;
+  const unsigned limit = owner().launch_limits().shared_bytes;
+  if (total > limit) {
+    throw std::invalid_argument("Kernel " + kernel.name + " would need " + std::to_string(total) +
+                                " bytes of shared memory for a block, and the device allows " +
+                                std::to_string(limit) + ".");
+  }
+  if (kernel.large_shared_memory) return;
+  const core::Enter enter(context());
+  CLEAT_CHECK(context(), cuFuncSetAttribute, kernel.function,
+              CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, limit - kernel.static_shared_bytes);
+  kernel.large_shared_memory = true;
+}
+
+void Module::dispose(core::Disposal&) noexcept {
+  owner().domain().graveyard().add_module(raw_);
+  delete this;
+}
+
+Handle load_module(Handle context, std::span<const std::byte> file) {
+  const std::string image = image::checked(file);
+  const Use<Context> owner(context);
+  // Loading waits for running kernels anyway, so this is the time to unload.
+  owner->domain().collect();
+  owner->domain().unload_retired_modules();
+  return owner->publish(core::make<Module>(*owner, image));
+}
+
+}  // namespace cleat::work

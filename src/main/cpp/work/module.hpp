@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "work/context.hpp"
+
+namespace cleat::work {
+
+/// A loaded kernel. It lives as long as its module.
+struct KernelInfo {
+  struct Parameter {
+    std::size_t offset;
+    std::size_t size;
+  };
+
+  std::string name;
+  CUfunction function = nullptr;
+  std::vector<Parameter> parameters;
+  std::size_t parameter_bytes = 0;
+  unsigned max_threads = 0;
+  unsigned static_shared_bytes = 0;
+
+  /// Whether it has been given leave to use more than the usual 48 KiB of shared memory.
+  std::atomic<bool> large_shared_memory{false};
+};
+
+/// As a region it spans the whole address space, so that a variable's offset is its address.
+class Module final : public ContextResource<memory::Region> {
+ public:
+  static constexpr core::KindSet kKinds = core::kinds(core::Kind::module);
+  static constexpr const char* kNoun = "module";
+
+  Module(Context& context, const std::string& image);
+
+  /// Loads the kernel now. Left to its first launch, loading would wait for running kernels.
+  KernelInfo& kernel(const std::string& name);
+
+  /// The variable's address and size.
+  std::pair<CUdeviceptr, std::size_t> global(const std::string& name);
+
+  int attribute(const KernelInfo& kernel, int attribute);
+  int blocks_per_multiprocessor(KernelInfo& kernel, int threads, int shared_bytes);
+  int best_block_size(KernelInfo& kernel, int shared_bytes);
+
+  /// Checks the amount against the device's limit, and lets the kernel have it.
+  void allow_shared_memory(KernelInfo& kernel, std::size_t dynamic_bytes);
+
+  void dispose(core::Disposal& disposal) noexcept override;
+
+ private:
+  std::unique_ptr<KernelInfo> load_kernel(const std::string& name);
+  std::string kernels_on_offer();
+
+  CUmodule raw_ = nullptr;
+  std::mutex mutex_;
+  std::map<std::string, std::unique_ptr<KernelInfo>> kernels_;
+};
+
+Handle load_module(Handle context, std::span<const std::byte> file);
+
+}  // namespace cleat::work

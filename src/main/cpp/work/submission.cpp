@@ -1,0 +1,88 @@
+#include "work/submission.hpp"
+
+namespace cleat::work {
+
+void open_queue(Handle queue, Use<Stream>& stream, Use<Capture>& capture) {
+  if (core::kind_of(queue) == core::Kind::capture) {
+    capture = Use<Capture>(queue);
+    return;
+  }
+  stream = Use<Stream>(queue);
+  if (!stream->capturing.load(std::memory_order_acquire)) return;
+  if (stream->capture_thread != os::thread_number()) {
+    throw StateError("Another thread is capturing the stream.");
+  }
+  capture = Use<Capture>(stream->capture);
+}
+
+Submission::Submission(Handle queue) { open_queue(queue, stream_, capture_); }
+
+void Submission::refuse_capture(const char* what) const {
+  if (capture_)
+    throw StateError(std::string(what) + " is not allowed while the stream is captured.");
+}
+
+void Submission::refuse_foreign(core::DriverContext& other, const std::string& what) const {
+  other.verify();
+  core::DriverContext& own = timeline().context();
+  own.verify();
+  if (other.device() != own.device()) {
+    throw std::invalid_argument(what + " is on device " + std::to_string(other.device()) +
+                                ", and the stream is on device " + std::to_string(own.device()) +
+                                ".");
+  }
+  throw std::invalid_argument(
+      what + " and the stream are in different driver contexts: one of them is isolated.");
+}
+
+memory::Region& Submission::use(Handle region) {
+  if (regions_.empty()) {
+    regions_.reserve(8);
+    touched_.reserve(8);
+  }
+  memory::Region& opened = *regions_.emplace_back(region);
+  if (!same_context(opened.context())) opened.context().verify();
+  if (!capture_) await_allocation(opened);
+  touch(opened);
+  return opened;
+}
+
+void Submission::await_allocation(const memory::Region& region) {
+  const core::Point& ready = region.ready;
+  if (ready.timeline.get() == &timeline() || ready.passed() || region.uses.includes(timeline())) {
+    return;
+  }
+  if (auto marker = ready.timeline->marker_for(ready.ticket)) {
+    waits_.push_back({ready.timeline, std::move(marker)});
+  }
+}
+
+void Submission::keep_in_capture() {
+  for (const Use<memory::Region>& region : regions_) capture_->keep(*region);
+}
+
+void Submission::queue_waits(core::Timeline::Submit& submit) {
+  for (const Wait& wait : waits_) {
+    CLEAT_CHECK(timeline().context(), cuStreamWaitEvent, submit.stream(), wait.marker->event, 0);
+    submit.commit();
+  }
+}
+
+void Submission::run_waits() {
+  if (waits_.empty()) return;
+  core::Timeline::Submit submit(timeline());
+  queue_waits(submit);
+}
+
+void Submission::commit(core::Timeline::Submit& submit) {
+  const core::Ticket ticket = submit.commit();
+  bool host_will_ask = false;
+  for (core::Resource* resource : touched_) {
+    resource->uses.note(timeline(), ticket);
+    host_will_ask = host_will_ask || resource->kind() == core::Kind::pinned_buffer;
+  }
+  // A later marker would make the host wait for later work too, and so undo double buffering.
+  if (host_will_ask) submit.mark();
+}
+
+}  // namespace cleat::work
