@@ -30,13 +30,10 @@ SERVED = re.compile(r"^cleat: served [1-9]", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Case:
+    title: str
     program: str
-    name: str
+    names: list[str]
     simulated: bool
-
-    @property
-    def title(self) -> str:
-        return self.name if self.program == "legacy" else f"{self.name}.{self.program}"
 
 
 @dataclass(frozen=True)
@@ -53,11 +50,12 @@ class Runtime:
 
 def find_cases(runtime: Runtime, patterns: list[str]) -> list[Case]:
     listing = subprocess.check_output([HERE / "legacy"], env=runtime.environment(), text=True)
-    cases = [
-        Case(program, name, "simulated" in traits)
-        for name, *traits in map(str.split, sorted(listing.splitlines()))
-        for program in ["legacy", "per_thread"][: 2 if "twinned" in traits else 1]
-    ]
+    traits = {name: rest for name, *rest in map(str.split, sorted(listing.splitlines()))}
+    cases = [Case(name, "legacy", [name], "simulated" in traits[name]) for name in traits]
+    # The driver starts one process at a time, so the repeats for the twins share two processes.
+    for title, simulated in ("per_thread_everyday", True), ("per_thread_rest", False):
+        twins = [n for n, t in traits.items() if "twinned" in t and ("simulated" in t) == simulated]
+        cases.insert(0, Case(title, "per_thread", twins, simulated))
     chosen = [c for c in cases if any(fnmatch.fnmatchcase(c.title, p) for p in patterns or ["*"])]
     if not chosen:
         sys.exit(f"No case matches. There are: {' '.join(case.title for case in cases)}")
@@ -66,12 +64,16 @@ def find_cases(runtime: Runtime, patterns: list[str]) -> list[Case]:
 
 def run_case(case: Case, runtime: Runtime, seconds: float) -> str:
     """Returns the transcript. Its last line says how the process ended."""
+    environment = runtime.environment()
+    if case.program == "legacy":
+        # Fewer queues make a context cheaper. The twins need streams that overtake each other.
+        environment["CUDA_DEVICE_MAX_CONNECTIONS"] = "2"
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
-            [HERE / case.program, case.name],
+            [HERE / case.program, *case.names],
             cwd=folder,
-            env=runtime.environment(),
+            env=environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             errors="replace",
@@ -199,7 +201,7 @@ def main() -> int:
     parser.add_argument("--cleat", type=absolute, default=HERE.parents[1] / "lib/cudart" / SONAME)
     parser.add_argument("--out", type=absolute, default=HERE / "results")
     parser.add_argument("--twice", action="store_true", help="compare NVIDIA's with itself")
-    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--jobs", type=int, default=min(6, len(os.sched_getaffinity(0))))
     parser.add_argument("--timeout", type=float, default=120, help="seconds for one case")
     options = parser.parse_intermixed_args()
     return 0 if commands[options.command](options) else 1

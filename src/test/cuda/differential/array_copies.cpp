@@ -59,16 +59,21 @@ static void exercise_volumes(cudaStream_t stream) {
                                    .dstPos = {2, 1, 0},
                                    .extent = {3, 3, 1}};
   OK(cudaMemcpy3DPeer, &peer);
-  // An array's positions count elements, and a pointer's count bytes.
-  const cudaMemcpy3DParms down{.srcArray = copy,
-                               .srcPos = {2, 1, 0},
-                               .dstPos = {8, 0, 1},
-                               .dstPtr = {back, 64, 16, 8},
-                               .extent = {10, 6, 3},
-                               .kind = kToHost};
+  cudaMemcpy3DParms down{.srcArray = copy,
+                         .srcPos = {2, 1, 0},
+                         .dstPos = {0, 0, 1},
+                         .dstPtr = {back, 64, 16, 8},
+                         .extent = {10, 6, 3},
+                         .kind = kToHost};
   OK(cudaMemcpy3D, &down);
-  EXPECT(same_bytes(back + 512 + 8, host + 3 * 512 + 2 * 64 + 4, 12));
+  EXPECT(same_bytes(back + 512, host + 3 * 512 + 2 * 64 + 4, 12));
+  // Beside an array, does a pointer's position count bytes or elements?
+  down.dstPos = {4, 1, 0};
+  TRY(cudaMemcpy3D, &down);
+  SHOW(same_bytes(back + 64 + 4, back + 512, 12));
   SHOW(checksum(back, 2048));
+  down.dstPos.x = 8;
+  TRY(cudaMemcpy3D, &down);
   up.kind = kToHost;
   TRY(cudaMemcpy3D, &up);
   up.kind = kInferred;
@@ -130,7 +135,7 @@ static void exercise_batches(cudaArray_t array, cudaStream_t stream) {
 }
 
 CASE(array_copies, kTwinned) {
-  cudaStream_t stream = new_stream();
+  cudaStream_t stream = ordered_stream();
   cudaArray_t array = new_array(kByte4, {16, 8, 0}), other = new_array(kByte4, {16, 8, 0});
   char* host = host_bytes(1024, 1);
   char* back = host_bytes(1024);

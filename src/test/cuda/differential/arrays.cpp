@@ -110,10 +110,14 @@ CASE(arrays, kGpuOnly) {
   TRY(cudaArrayGetMemoryRequirements, &needs, plain, 0);
   TRY(cudaArrayGetSparseProperties, &sparse, plain);
   TRY(cudaArrayGetSparseProperties, nullptr, plain);
-  cudaArray_t video = new_array({8, 8, 8, 0, cudaChannelFormatKindNV12}, {64, 32, 0});
-  for (unsigned plane : {0, 1, 2}) {
-    TRY(cudaArrayGetPlane, &array, video, plane);
-    if (succeeded()) show_array(array);
+  const cudaChannelFormatDesc planar{8, 8, 8, 0, cudaChannelFormatKindNV12};
+  for (unsigned flags : {cudaArrayDefault, cudaArraySurfaceLoadStore}) {
+    cudaArray_t video = nullptr;
+    TRY(cudaMallocArray, &video, &planar, 256, 256, flags);
+    for (unsigned plane : {0, 1, 2}) {
+      TRY(cudaArrayGetPlane, &array, video, plane);
+      if (succeeded()) show_array(array);
+    }
   }
   TRY(cudaArrayGetPlane, &array, plain, 0);
   TRY(cudaArrayGetInfo, nullptr, nullptr, nullptr, plain);

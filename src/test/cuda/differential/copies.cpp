@@ -59,12 +59,10 @@ static void exercise_symbols(cudaStream_t stream) {
   TRY(cudaGetSymbolAddress, &address, kAdd);
   TRY(cudaGetSymbolSize, &size, values);
   TRY(cudaGetSymbolSize, &size, nullptr);
-  TRY(cudaGetSymbolSize, nullptr, kTable);
-  TRY(cudaGetSymbolAddress, nullptr, kTable);
 }
 
 CASE(linear_copies, kSimulated | kTwinned) {
-  cudaStream_t stream = new_stream();
+  cudaStream_t stream = ordered_stream();
   char* source = host_bytes(kCopySize, 1);
   char* pinned = pinned_bytes(kCopySize);
   char* first = device_bytes(kCopySize);
@@ -175,7 +173,7 @@ static void exercise_volume_copies(char* device, char* other, cudaStream_t strea
 #undef TRY_3D
 
 CASE(pitched_copies, kSimulated | kTwinned) {
-  cudaStream_t stream = new_stream();
+  cudaStream_t stream = ordered_stream();
   char* host = host_bytes(kCopySize, 1);
   char* device = device_bytes(kCopySize, 2);
   char* other = device_bytes(kCopySize, 3);

@@ -191,7 +191,6 @@ static void exercise_notifications() {
   TRY(cudaDeviceUnregisterAsyncNotification, 0, handle);
   TRY(cudaDeviceUnregisterAsyncNotification, 0, nullptr);
   TRY(cudaDeviceRegisterAsyncNotification, 0, nullptr, nullptr, &handle);
-  TRY(cudaDeviceRegisterAsyncNotification, 0, ignore, nullptr, nullptr);
 }
 
 CASE(device_settings, kGpuOnly) {

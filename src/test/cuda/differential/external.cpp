@@ -66,9 +66,9 @@ static void exercise_semaphore_nodes() {
   cudaExternalSemaphoreSignalNodeParams signals{};
   cudaExternalSemaphoreWaitNodeParams waits{};
   OK(cudaGraphAddEmptyNode, &empty, graph, nullptr, 0);
-  OK(cudaGraphInstantiate, &exec, graph, 0);
   TRY(cudaGraphAddExternalSemaphoresSignalNode, &signal, graph, nullptr, 0, &signals);
   TRY(cudaGraphAddExternalSemaphoresWaitNode, &wait, graph, nullptr, 0, &waits);
+  TRY(cudaGraphInstantiate, &exec, graph, 0);
   for (bool wrong_type : {false, true}) {
     if (wrong_type) signal = wait = empty;
     TRY(cudaGraphExternalSemaphoresSignalNodeSetParams, signal, &signals);

@@ -46,6 +46,14 @@ bool same_bytes(const void* left, const void* right, std::size_t size);
 int int_at(const void* memory, std::size_t index = 0);
 
 cudaStream_t new_stream(unsigned flags = cudaStreamDefault);
+// A stream whose work is in order with that of stream 0, in either build.
+[[maybe_unused]] static cudaStream_t ordered_stream() {
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+  return cudaStreamPerThread;
+#else
+  return new_stream();
+#endif
+}
 cudaEvent_t new_event(unsigned flags = cudaEventDefault);
 cudaGraph_t new_graph();
 cudaArray_t new_array(const cudaChannelFormatDesc& format, cudaExtent extent, unsigned flags = 0);

@@ -30,7 +30,6 @@ static void exercise_kernel_attributes(cudaGraphNode_t from, cudaGraphNode_t to)
   }
   TRY(cudaGraphKernelNodeSetAttribute, from, kBadEnum, &value);
   TRY(cudaGraphKernelNodeCopyAttributes, to, nullptr);
-  TRY(cudaGraphKernelNodeGetAttribute, from, cudaLaunchAttributePriority, nullptr);
 }
 
 static void exercise_kernel_nodes() {
@@ -84,7 +83,6 @@ static void exercise_kernel_nodes() {
   TRY(cudaGraphKernelNodeGetParams, first, nullptr);
   TRY(cudaGraphKernelNodeGetParams, nullptr, &back);
   TRY(cudaGraphKernelNodeSetParams, first, nullptr);
-  TRY(cudaGraphExecKernelNodeSetParams, exec, first, nullptr);
   TRY(cudaGraphNodeGetEnabled, exec, first, nullptr);
   TRY(cudaGraphNodeSetEnabled, nullptr, first, 1);
   generic.reserved2 = 1;

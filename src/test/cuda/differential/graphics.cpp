@@ -38,8 +38,7 @@ void* open_display() {
   return nullptr;
 }
 
-bool open_gl_context() {
-  void* display = open_display();
+bool open_gl_context(void* display) {
   if (display == nullptr) return false;
   gl("eglBindAPI", kEglOpenGl);
   void* context = gl<void*>("eglCreateContext", display, nullptr, nullptr, nullptr);
@@ -155,8 +154,9 @@ void pass_one_frame(void* display, bool with_flags) {
 
 }  // namespace
 
-CASE(opengl, kGpuOnly) {
-  const bool has_opengl = open_gl_context();
+CASE(opengl_and_egl, kGpuOnly) {
+  void* display = open_display();
+  const bool has_opengl = open_gl_context(display);
   SHOW(has_opengl);
   if (!has_opengl) return;
   unsigned count = 0;
@@ -167,13 +167,6 @@ CASE(opengl, kGpuOnly) {
   OK(cudaGLSetGLDevice, 0);
   exercise_gl_buffers(new_stream());
   exercise_gl_images();
-}
-
-CASE(egl_streams, kGpuOnly) {
-  OK(cudaSetDevice, 0);
-  void* display = open_display();
-  SHOW(display != nullptr);
-  if (display == nullptr) return;
   pass_one_frame(display, false);
   pass_one_frame(display, true);
 }
@@ -186,9 +179,8 @@ CASE(graphics_refusals, kGpuOnly) {
   int device = -1;
   cudaArray_t array = nullptr;
   cudaMipmappedArray_t mipmap = nullptr;
+  OK(cudaSetDevice, 0);
   TRY(cudaGLGetDevices, &count, &device, 1, kAllGlDevices);
-  TRY(cudaGLSetGLDevice, kNoDevice);
-  TRY(cudaGLSetGLDevice, 0);
   TRY(cudaGraphicsGLRegisterBuffer, &resource, 1, 0);
   TRY(cudaGraphicsGLRegisterImage, &resource, 1, kGlTexture2d, 0);
   TRY(cudaGLRegisterBufferObject, 1);
@@ -229,4 +221,14 @@ CASE(graphics_refusals, kGpuOnly) {
   TRY(cudaVDPAUGetDevice, &device, 1, finds_nothing);
   TRY(cudaVDPAUSetVDPAUDevice, kNoDevice, 1, finds_nothing);
   TRY(cudaVDPAUSetVDPAUDevice, 0, 1, finds_nothing);
+  TRY(cudaGLSetGLDevice, kNoDevice);
+  TRY(cudaGLSetGLDevice, 0);
+  TRY(cudaMalloc, &memory, 16);
+}
+
+// NVIDIA's runtime can fail every later call here, with cudaErrorDevicesUnavailable.
+CASE(gl_device_before_gl, kGpuOnly) {
+  void* memory = nullptr;
+  TRY(cudaGLSetGLDevice, 0);
+  TRY(cudaMalloc, &memory, 16);
 }

@@ -3,7 +3,7 @@
 
 #include "fixtures.hpp"
 
-CASE(graph_topology, kGpuOnly) {
+static void exercise_topology() {
   cudaGraph_t graph = nullptr, clone = nullptr;
   cudaGraphNode_t nodes[4] = {}, found[8] = {}, ends[8] = {};
   cudaGraphEdgeData edges[8] = {};
@@ -162,7 +162,8 @@ static void exercise_conditionals() {
   TRY(cudaGraphConditionalHandleCreate, nullptr, graph, 0, 0);
 }
 
-CASE(graph_memory_and_conditionals, kGpuOnly) {
+CASE(graphs, kGpuOnly) {
+  exercise_topology();
   exercise_memory_nodes();
   exercise_conditionals();
 }

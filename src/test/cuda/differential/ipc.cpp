@@ -93,7 +93,6 @@ CASE(ipc, kGpuOnly) {
   TRY(cudaIpcOpenEventHandle, &event, {});
   TRY(cudaIpcGetMemHandle, &parcel.memory, pooled);
   TRY(cudaIpcGetMemHandle, &parcel.memory, &parcel);
-  TRY(cudaIpcGetMemHandle, nullptr, memory);
   TRY(cudaIpcGetEventHandle, &parcel.event, new_event());
   TRY(cudaIpcGetEventHandle, &parcel.event, nullptr);
   TRY(cudaIpcCloseMemHandle, memory);

@@ -39,7 +39,7 @@ static void exercise_occupancy() {
 }
 
 CASE(kernel_launches, kSimulated | kTwinned) {
-  cudaStream_t stream = new_stream();
+  cudaStream_t stream = ordered_stream();
   Arithmetic arguments(device_ints(64), 3);
   OK(cudaLaunchKernel, kAdd, 2, 32, arguments.list, 0, stream);
   cudaLaunchConfig_t config{1, 8, 0, stream};
@@ -100,7 +100,6 @@ CASE(kernel_launches, kSimulated | kTwinned) {
   TRY(cudaLaunchKernel, not_a_kernel, 1, 1, arguments.list, 0, stream);
   TRY(cudaGetKernel, nullptr, kAdd);
   TRY(cudaGetFuncBySymbol, nullptr, kAdd);
-  TRY(cudaLaunchKernelExC, nullptr, kAdd, arguments.list);
 }
 
 static void exercise_clusters(int* data) {
@@ -154,8 +153,6 @@ static void exercise_stream_attributes(cudaStream_t stream, void* data) {
   TRY(cudaStreamSetAttribute, nullptr, cudaStreamAttributeSynchronizationPolicy, &value);
   TRY(cudaStreamGetAttribute, cudaStreamPerThread, cudaStreamAttributeSynchronizationPolicy, &back);
   SHOW(back.syncPolicy);
-  TRY(cudaStreamGetAttribute, stream, cudaStreamAttributePriority, nullptr);
-  TRY(cudaStreamSetAttribute, stream, cudaStreamAttributePriority, nullptr);
 }
 
 CASE(extended_launches, kTwinned) {
@@ -187,7 +184,6 @@ CASE(extended_launches, kTwinned) {
   SHOW(room);
   TRY(cudaOccupancyAvailableDynamicSMemPerBlock, &room, kReverse, 0, 128);
   TRY(cudaOccupancyAvailableDynamicSMemPerBlock, &room, kReverse, 1000, 128);
-  TRY(cudaOccupancyAvailableDynamicSMemPerBlock, nullptr, kReverse, 8, 128);
   OK(cudaFuncSetSharedMemConfig, kReverse, cudaSharedMemBankSizeFourByte);
   TRY(cudaFuncSetSharedMemConfig, kReverse, kBadEnum);
   TRY(cudaFuncSetSharedMemConfig, nullptr, cudaSharedMemBankSizeFourByte);

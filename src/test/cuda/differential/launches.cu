@@ -67,7 +67,7 @@ static int launch_inside_arguments(int* data) {
 
 CASE(chevron_launches, kSimulated | kTwinned) {
   int* data = device_ints(256);
-  cudaStream_t stream = new_stream();
+  cudaStream_t stream = ordered_stream();
   LAUNCH(add<<<4, 64>>>(data, 3));
   LAUNCH(multiply<<<2, 64, 0, stream>>>(data, 5));
   EXPECT(int_at(data, 127) == 15 && int_at(data, 128) == 3);

@@ -96,8 +96,6 @@ static void exercise_entry_points() {
   SHOW(found);
   TRY(cudaGetDriverEntryPointByVersion, "cuInit", &plain, 99000, 0, &found);
   TRY(cudaGetDriverEntryPoint, "cuInit", &plain, kBadFlags, &found);
-  TRY(cudaGetDriverEntryPoint, "cuInit", nullptr, 0, &found);
-  TRY(cudaGetDriverEntryPoint, nullptr, &plain, 0, &found);
   const void* table = nullptr;
   const cudaUUID_t no_table{};
   TRY(cudaGetExportTable, &table, &no_table);

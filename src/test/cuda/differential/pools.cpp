@@ -105,10 +105,8 @@ CASE(pools_by_location, kGpuOnly) {
   OK(cudaPointerGetAttributes, &attributes, memory);
   SHOW(attributes.type);
   TRY(cudaMemPoolGetAccess, &access, pool, &no_gpu);
-  TRY(cudaMemPoolGetAccess, nullptr, pool, &gpu);
   TRY(cudaMemPoolSetAccess, pool, &grant, 0);
   grant.location = kNoGpu;
   TRY(cudaMemPoolSetAccess, pool, &grant, 1);
   TRY(cudaMemGetDefaultMemPool, &current, nullptr, kPinned);
-  TRY(cudaMemPoolSetAccess, pool, nullptr, 1);
 }

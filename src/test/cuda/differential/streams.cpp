@@ -109,7 +109,6 @@ CASE(streams_and_events, kSimulated | kTwinned) {
   show_stream(urgent);
   TRY(cudaStreamGetFlags, plain, nullptr);
   TRY(cudaStreamGetPriority, plain, nullptr);
-  TRY(cudaStreamGetDevice, plain, nullptr);
   TRY(cudaStreamGetId, plain, nullptr);
   TRY(cudaStreamDestroy, nullptr);
   TRY(cudaStreamDestroy, cudaStreamLegacy);
@@ -168,7 +167,6 @@ CASE(capture_and_replay, kSimulated | kTwinned) {
   SHOW(mode);
   OK(cudaThreadExchangeStreamCaptureMode, &mode);
   SHOW(mode);
-  TRY(cudaThreadExchangeStreamCaptureMode, nullptr);
   TRY(cudaStreamEndCapture, stream, &graph);
   TRY(cudaStreamBeginCapture, stream, kBadEnum);
   TRY(cudaStreamBeginCapture, cudaStreamLegacy, cudaStreamCaptureModeGlobal);

@@ -23,18 +23,20 @@ static cudaTextureObject_t try_texture(const cudaResourceDesc& resource,
   cudaResourceDesc resource_back{};
   OK(cudaGetTextureObjectResourceDesc, &resource_back, texture);
   show_resource(resource_back, resource);
+  // NVIDIA's runtime returns noise for the border colour, and for a view that was never given.
   cudaTextureDesc t{};
   OK(cudaGetTextureObjectTextureDesc, &t, texture);
   print(DIFFERENTIAL_SITE("sampling"), "",
-        "address %d %d %d, filter %d, read %d, sRGB %d, border %g %g, normalized %d, anisotropy %u",
+        "address %d %d %d, filter %d, read %d, sRGB %d, normalized %d, anisotropy %u",
         t.addressMode[0], t.addressMode[1], t.addressMode[2], t.filterMode, t.readMode, t.sRGB,
-        t.borderColor[0], t.borderColor[3], t.normalizedCoords, t.maxAnisotropy);
+        t.normalizedCoords, t.maxAnisotropy);
   print(DIFFERENTIAL_SITE("mipmapping"), "",
         "filter %d, bias %g, levels %g to %g, exact %d, seamless %d", t.mipmapFilterMode,
         t.mipmapLevelBias, t.minMipmapLevelClamp, t.maxMipmapLevelClamp,
         t.disableTrilinearOptimization, t.seamlessCubemap);
   cudaResourceViewDesc view_back{};
   TRY(cudaGetTextureObjectResourceViewDesc, &view_back, texture);
+  if (view == nullptr) return texture;
   SHOW(view_back.format);
   SHOW(cudaExtent{view_back.width, view_back.height, view_back.depth});
   SHOW(view_back.lastMipmapLevel);

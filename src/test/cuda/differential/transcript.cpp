@@ -12,8 +12,7 @@ namespace differential {
 namespace {
 
 const Case* first_case = nullptr;
-int argument_count = 0;
-char** arguments = nullptr;
+const char* program = nullptr;
 
 thread_local sigjmp_buf call_start;
 thread_local volatile bool inside_call = false;
@@ -106,27 +105,24 @@ void show(const Site& site, const dim3& size) {
   print(site, "", "%u %u %u", size.x, size.y, size.z);
 }
 
-const char* case_argument(int index) {
-  return index + 2 < argument_count ? arguments[index + 2] : "";
-}
-const char* program_path() { return arguments[0]; }
+const char* program_path() { return program; }
 
 }  // namespace differential
 
+// Runs the cases that are named, or lists them all.
 int main(int argc, char** argv) {
   using namespace differential;
-  argument_count = argc;
-  arguments = argv;
-  if (argc < 2) {
-    list_cases();
-    return 0;
-  }
-  for (const Case* entry = first_case; entry != nullptr; entry = entry->next) {
-    if (std::strcmp(entry->name, argv[1]) != 0) continue;
-    catch_crashes();
+  program = argv[0];
+  if (argc < 2) list_cases();
+  catch_crashes();
+  for (int i = 1; i < argc; ++i) {
+    const Case* entry = first_case;
+    while (entry != nullptr && std::strcmp(entry->name, argv[i]) != 0) entry = entry->next;
+    if (entry == nullptr) {
+      std::fprintf(stderr, "There is no case named %s. Give no arguments for a list.\n", argv[i]);
+      return 2;
+    }
     entry->body();
-    return 0;
   }
-  std::fprintf(stderr, "There is no case named %s. Run without arguments for a list.\n", argv[1]);
-  return 2;
+  return 0;
 }

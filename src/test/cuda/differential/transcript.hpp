@@ -14,7 +14,7 @@ namespace differential {
 enum Traits : unsigned {
   kGpuOnly = 0,
   kSimulated = 1,  // also runs on the simulator, against a recording
-  kTwinned = 2,    // also runs in the build for the per-thread default stream
+  kTwinned = 2,    // also runs, after others in one process, with per-thread default streams
   kHelper = 4,     // the other process of a case, never run alone
 };
 
@@ -67,8 +67,6 @@ void show(const Site& site, const Element (&values)[kCount]) {
   for (const Element& value : values) show(site, value);
 }
 
-// The program's arguments after the case's name, and its own path.
-const char* case_argument(int index);
 const char* program_path();
 
 }  // namespace differential
