@@ -83,6 +83,9 @@ CUresult admit(Allowed allowed) {
   if (process.forked) violate(CUDA_ERROR_NOT_INITIALIZED, "called in a child forked after cuInit");
   if (!process.initialised && allowed != Allowed::kBeforeInit) return CUDA_ERROR_NOT_INITIALIZED;
   if (caller.in_callback && allowed == Allowed::kOrdinarily) return CUDA_ERROR_NOT_PERMITTED;
+  if (caller.in_callback && allowed == Allowed::kTolerantly) {
+    report_violation(std::string(unversioned(caller.symbol)) + ": called from a host function");
+  }
   return CUDA_SUCCESS;
 }
 
@@ -153,6 +156,8 @@ void sleep_on(std::condition_variable& signal) {
 
 CallbackScope::CallbackScope() { caller.in_callback = true; }
 CallbackScope::~CallbackScope() { caller.in_callback = false; }
+
+bool in_callback() { return caller.in_callback; }
 
 void use_per_thread_stream() { caller.per_thread_stream = true; }
 bool per_thread_stream_is_default() { return caller.per_thread_stream; }

@@ -88,6 +88,8 @@ class CallbackScope {
   CallbackScope& operator=(const CallbackScope&) = delete;
 };
 
+bool in_callback();
+
 /// Makes stream 0 mean the per-thread default stream, for the next call of this thread.
 void use_per_thread_stream();
 bool per_thread_stream_is_default();
@@ -103,6 +105,7 @@ enum class Allowed {
   kAlways,       ///< Even before cuInit and after exit.
   kBeforeInit,   ///< cuInit itself.
   kInCallbacks,  ///< After cuInit, on any thread.
+  kTolerantly,   ///< The same, but a call from a host function is a violation.
   kOrdinarily,   ///< After cuInit, but not from a host function.
 };
 
@@ -124,10 +127,11 @@ CUresult call(Body body, Allowed allowed = Allowed::kOrdinarily,
   return dispatch(symbol, allowed, run, &body);
 }
 
-/// For functions that only read or set a little state, which host functions may do.
+/// For the functions that NVIDIA's driver lets a host function call, against its own documentation.
+/// They work there, and are reported.
 template <typename Body>
-CUresult query(Body body, const char* symbol = __builtin_FUNCTION()) {
-  return call(body, Allowed::kInCallbacks, symbol);
+CUresult tolerant_call(Body body, const char* symbol = __builtin_FUNCTION()) {
+  return call(body, Allowed::kTolerantly, symbol);
 }
 
 }  // namespace cleat::sim

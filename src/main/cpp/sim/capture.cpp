@@ -134,10 +134,11 @@ void refuse_legacy_stream_in_capture(const Context& context) {
 extern "C" {
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
-  return query([&] {
+  const auto body = [&] {
     require_capture_mode(out(mode));
     std::swap(*mode, this_thread().capture_mode);
-  });
+  };
+  return call(body, Allowed::kInCallbacks);
 }
 
 CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode) {
@@ -183,7 +184,7 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph* result) {
 }
 
 CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus* status) {
-  return call([&] { out(status) = capture_status(*find_stream(handle)); });
+  return tolerant_call([&] { out(status) = capture_status(*find_stream(handle)); });
 }
 
 CUresult cuStreamGetCaptureInfo(CUstream handle, CUstreamCaptureStatus* status, cuuint64_t* id,

@@ -118,6 +118,7 @@ void require_usable(const Context& context) {
 }
 
 std::shared_ptr<Context> current_context() {
+  require(!in_callback(), CUDA_ERROR_NOT_PERMITTED);
   if (current_handle() == nullptr) violate(CUDA_ERROR_INVALID_CONTEXT, "no context is current");
   return usable_context(current_handle());
 }
@@ -177,7 +178,8 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice ordinal) {
     // The count falls only after the wait, since another thread may retain during it.
     const auto context = peek_context(device.primary);
     while (context && device.primary_retains == 1 && !context->pending.empty()) drain(*context);
-    if (device.primary_retains > 0 && --device.primary_retains == 0) end_context(context);
+    require(device.primary_retains > 0, CUDA_ERROR_INVALID_CONTEXT);
+    if (--device.primary_retains == 0) end_context(context);
   });
 }
 
@@ -190,7 +192,7 @@ CUresult cuDevicePrimaryCtxReset(CUdevice ordinal) {
 }
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice ordinal, unsigned* flags, int* active) {
-  return query([&] {
+  return call([&] {
     const Device& device = device_at(ordinal);
     const auto context = peek_context(device.primary);
     out(flags) = context ? context->flags : device.primary_flags;
@@ -230,11 +232,11 @@ CUresult cuCtxDestroy(CUcontext handle) {
 }
 
 CUresult cuCtxGetCurrent(CUcontext* context) {
-  return query([&] { out(context) = current_handle(); });
+  return call([&] { out(context) = current_handle(); });
 }
 
 CUresult cuCtxSetCurrent(CUcontext handle) {
-  return query([&] {
+  return call([&] {
     if (handle != nullptr) require_bindable(handle);
     std::vector<CUcontext>& stack = this_thread().contexts;
     if (!stack.empty()) stack.pop_back();
@@ -243,14 +245,14 @@ CUresult cuCtxSetCurrent(CUcontext handle) {
 }
 
 CUresult cuCtxPushCurrent(CUcontext handle) {
-  return query([&] {
+  return call([&] {
     require_bindable(handle);
     this_thread().contexts.push_back(handle);
   });
 }
 
 CUresult cuCtxPopCurrent(CUcontext* context) {
-  return query([&] {
+  return call([&] {
     require(current_handle() != nullptr, CUDA_ERROR_INVALID_CONTEXT);
     out_if_wanted(context, current_handle());
     this_thread().contexts.pop_back();
@@ -258,26 +260,26 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) {
-  return query([&] { out(device) = asked_context(nullptr)->device->ordinal; });
+  return call([&] { out(device) = asked_context(nullptr)->device->ordinal; });
 }
 
 CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
-  return query([&] { out(device) = asked_context(context)->device->ordinal; });
+  return call([&] { out(device) = asked_context(context)->device->ordinal; });
 }
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
-  return query([&] { out(id) = asked_context(context)->id; });
+  return call([&] { out(id) = asked_context(context)->id; });
 }
 
 CUresult cuCtxGetApiVersion(CUcontext context, unsigned* version) {
-  return query([&] {
+  return call([&] {
     asked_context(context);
     out(version) = 3020;
   });
 }
 
 CUresult cuCtxGetFlags(unsigned* flags) {
-  return query([&] { out(flags) = asked_context(nullptr)->flags; });
+  return call([&] { out(flags) = asked_context(nullptr)->flags; });
 }
 
 CUresult cuCtxSetFlags(unsigned flags) {

@@ -28,7 +28,7 @@ struct Context : Object {
   bool ended = false;
   CUfunc_cache cache_config = CU_FUNC_CACHE_PREFER_NONE;
   /// By CUlimit.
-  std::array<std::size_t, 7> limits = {1024, 8650752, 8 << 20, 2, 2048, 64, 9830400};
+  std::array<std::size_t, 9> limits = {1024, 8650752, 8 << 20, 2, 2048, 64, 9830400, 232448, 0};
   /// The ids of the contexts whose memory its kernels may touch.
   std::set<std::uint64_t> peers;
 

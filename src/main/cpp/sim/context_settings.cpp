@@ -27,6 +27,7 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
     std::size_t& setting = context_limit(*context, as_number(limit));
     require(limit != CU_LIMIT_STACK_SIZE || value <= 512 << 10);
     require(limit != CU_LIMIT_MAX_L2_FETCH_GRANULARITY || value <= 128);
+    require(limit < CU_LIMIT_SHMEM_SIZE, CUDA_ERROR_NOT_PERMITTED);
     setting = value;
   });
 }

@@ -13,12 +13,12 @@ namespace cleat::sim {
 namespace {
 
 CUresult not_supported(const char* symbol) {
-  return query(
+  return call(
       [&] {
         refuse_because(CUDA_ERROR_NOT_SUPPORTED,
                        std::string(unversioned(symbol)) + " is not simulated");
       },
-      symbol);
+      Allowed::kOrdinarily, symbol);
 }
 
 }  // namespace

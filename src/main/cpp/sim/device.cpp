@@ -110,41 +110,41 @@ std::uint64_t free_bytes(const Device& device) {
 extern "C" {
 
 CUresult cuDeviceGetCount(int* count) {
-  return query([&] { out(count) = device_count(); });
+  return call([&] { out(count) = device_count(); });
 }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  return query([&] { out(device) = device_at(ordinal).ordinal; });
+  return call([&] { out(device) = device_at(ordinal).ordinal; });
 }
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
-  return query([&] {
+  return call([&] {
     device_at(device);
     write_text("Cleat GPU simulator", name, size);
   });
 }
 
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
-  return query([&] { out(uuid) = uuid_of(device_at(device).slot); });
+  return call([&] { out(uuid) = uuid_of(device_at(device).slot); });
 }
 
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
-  return query([&] {
+  return call([&] {
     device_at(device);
     out(bytes) = settings().memory;
   });
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
-  return query([&] { out(value) = device_attribute(device_at(device), as_number(attribute)); });
+  return call([&] { out(value) = device_attribute(device_at(device), as_number(attribute)); });
 }
 
 CUresult cuDeviceGetPCIBusId(char* text, int size, CUdevice device) {
-  return query([&] { write_text(bus_id(device_at(device)), text, size); });
+  return call([&] { write_text(bus_id(device_at(device)), text, size); });
 }
 
 CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char* text) {
-  return query([&] {
+  return call([&] {
     require(device != nullptr && text != nullptr && std::strchr(text, ':') != nullptr);
     // Running past the last device gives the status for an unknown address.
     int ordinal = 0;
@@ -154,7 +154,7 @@ CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char* text) {
 }
 
 CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {
-  return query([&] { out(can) = &device_at(device) != &device_at(peer); });
+  return call([&] { out(can) = &device_at(device) != &device_at(peer); });
 }
 
 }  // extern "C"

@@ -79,15 +79,15 @@ CUresult cuEventCreate(CUevent* handle, unsigned flags) {
 }
 
 CUresult cuEventDestroy(CUevent handle) {
-  return call([&] { remove_object(*find_event(handle)); });
+  return tolerant_call([&] { remove_object(*find_event(handle)); });
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-  return call([&] { record_event(event, stream); });
+  return tolerant_call([&] { record_event(event, stream); });
 }
 
 CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags) {
-  return call([&] {
+  return tolerant_call([&] {
     require(flags <= CU_EVENT_RECORD_EXTERNAL);
     if (flags != 0) {
       refuse(find_stream(stream)->capture ? CUDA_ERROR_NOT_SUPPORTED : CUDA_ERROR_ILLEGAL_STATE);
@@ -111,13 +111,13 @@ CUresult cuCtxRecordEvent(CUcontext context_handle, CUevent handle) {
 }
 
 CUresult cuEventQuery(CUevent handle) {
-  return call([&] {
+  return tolerant_call([&] {
     return is_done(event_to_await(handle)->marker) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
   });
 }
 
 CUresult cuEventSynchronize(CUevent handle) {
-  return call([&] {
+  return tolerant_call([&] {
     const auto event = event_to_await(handle);
     const StreamPoint point = event->point;
     wait_for(event->marker);
@@ -127,7 +127,7 @@ CUresult cuEventSynchronize(CUevent handle) {
 }
 
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start_handle, CUevent end_handle) {
-  return call([&] {
+  return tolerant_call([&] {
     require(milliseconds != nullptr, CUDA_ERROR_INVALID_HANDLE);
     const auto start = find_event(start_handle);
     const auto end = find_event(end_handle);
@@ -142,7 +142,7 @@ CUresult cuEventElapsedTime(float* milliseconds, CUevent start_handle, CUevent e
 }
 
 CUresult cuStreamWaitEvent(CUstream handle, CUevent event, unsigned flags) {
-  return call([&] {
+  return tolerant_call([&] {
     const StreamPtr stream = stream_for_work(handle);
     require(flags <= CU_EVENT_WAIT_EXTERNAL);
     require(flags == 0, stream->capture ? CUDA_ERROR_NOT_SUPPORTED : CUDA_ERROR_ILLEGAL_STATE);

@@ -31,6 +31,7 @@ std::shared_ptr<Executable> find_executable(CUgraphExec handle) {
 void instantiate(CUgraphExec* handle, CUgraph graph, cuuint64_t flags) {
   const auto executable = std::make_shared<Executable>();
   executable->context = current_context();
+  refuse_if_unsafe_for_captures();
   executable->nodes = finished_graph(graph)->nodes;
   executable->flags = flags;
   require(handle != nullptr && flags < 2 * CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
@@ -88,7 +89,11 @@ CUresult cuGraphExecGetFlags(CUgraphExec handle, cuuint64_t* flags) {
 }
 
 CUresult cuGraphExecDestroy(CUgraphExec handle) {
-  return call([&] { remove_object(*find_executable(handle)); });
+  return call([&] {
+    const auto executable = find<Executable>(handle, CUDA_ERROR_INVALID_VALUE);
+    refuse_if_unsafe_for_captures();
+    remove_object(*executable);
+  });
 }
 
 CUresult cuGraphUpload(CUgraphExec handle, CUstream stream) {

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "image/image.hpp"
+#include "sim/capture.hpp"
 #include "sim/controls.hpp"
 
 namespace cleat::sim {
@@ -195,6 +196,7 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned option
 CUresult cuModuleUnload(CUmodule handle) {
   return call([&] {
     const auto module = find_module(handle);
+    refuse_if_unsafe_for_captures();
     require(module->counted, CUDA_ERROR_NOT_PERMITTED);
     drain(*module->context);
     require_usable(*module->context);
@@ -203,7 +205,7 @@ CUresult cuModuleUnload(CUmodule handle) {
 }
 
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode* mode) {
-  return query([&] { out(mode) = CU_MODULE_LAZY_LOADING; });
+  return call([&] { out(mode) = CU_MODULE_LAZY_LOADING; });
 }
 
 CUresult cuModuleGetFunction(CUfunction* result, CUmodule handle, const char* name) {

@@ -63,14 +63,14 @@ bool write_attribute(void* place, int attribute, CUdeviceptr address) {
 extern "C" {
 
 CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr address) {
-  return query([&] {
+  return call([&] {
     require(allocation_at(address) && write_attribute(value, as_number(attribute), address));
   });
 }
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values,
                                 CUdeviceptr address) {
-  return query([&] {
+  return call([&] {
     require(count > 0 && attributes != nullptr && values != nullptr);
     for (unsigned i = 0; i < count; ++i) {
       write_attribute(values[i], as_number(attributes[i]), address);

@@ -106,10 +106,7 @@ void Pool::free_now(const Allocation& allocation) {
 
 void Pool::observe(std::span<const StreamPoint> points) {
   for (const StreamPoint& point : points) settle(point);
-  for (auto orphan = orphans_.begin(); orphan != orphans_.end();) {
-    settle({*orphan, kEverything});
-    orphan = queued_.contains(*orphan) ? std::next(orphan) : orphans_.erase(orphan);
-  }
+  settle_orphans();
   trim(release_threshold);
 }
 
@@ -120,6 +117,13 @@ void Pool::observe_all() {
 
 void Pool::orphan(std::uint64_t stream) {
   if (queued_.contains(stream)) orphans_.insert(stream);
+}
+
+void Pool::settle_orphans() {
+  for (auto orphan = orphans_.begin(); orphan != orphans_.end();) {
+    settle({*orphan, kEverything});
+    orphan = queued_.contains(*orphan) ? std::next(orphan) : orphans_.erase(orphan);
+  }
 }
 
 void Pool::trim(std::uint64_t keep) {
@@ -165,12 +169,13 @@ std::optional<Range> Pool::find_block(const Stream& stream, std::uint64_t size,
     settle_finished();
     if (auto block = take_free(size)) return block;
   }
+  if (grow(size)) return take_free(size);
   if (inserts_dependencies) {
     for (const auto& [other, frees] : queued_) {
       if (auto block = take_queued({other, kEverything}, size, after)) return block;
     }
   }
-  return grow(size) ? take_free(size) : std::nullopt;
+  return {};
 }
 
 bool Pool::grow(std::uint64_t size) {

@@ -51,6 +51,8 @@ class Pool : public Object, public std::enable_shared_from_this<Pool> {
   void observe(std::span<const StreamPoint> points);
   void observe_all();
   void orphan(std::uint64_t stream);
+  /// What a destroyed stream has freed needs no wait.
+  void settle_orphans();
 
   /// Gives back idle chunks for as long as `keep` bytes remain.
   void trim(std::uint64_t keep);

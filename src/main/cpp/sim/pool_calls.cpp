@@ -9,6 +9,7 @@ void require_pools() { require(settings().pool_support != 0, CUDA_ERROR_NOT_SUPP
 
 std::shared_ptr<Pool> find_pool(CUmemoryPool handle) {
   require_pools();
+  refuse_if_unsafe_for_captures();
   return find<Pool>(handle, CUDA_ERROR_INVALID_VALUE);
 }
 
@@ -103,6 +104,7 @@ extern "C" {
 CUresult cuMemPoolCreate(CUmemoryPool* handle, const CUmemPoolProps* properties) {
   return call([&] {
     require_pools();
+    refuse_if_unsafe_for_captures();
     require(handle != nullptr && properties != nullptr);
     const int type = as_number(properties->allocType);
     require(type != CU_MEM_ALLOCATION_TYPE_MANAGED && as_number(properties->handleTypes) == 0,
@@ -121,7 +123,11 @@ CUresult cuMemPoolDestroy(CUmemoryPool handle) {
 }
 
 CUresult cuMemPoolTrimTo(CUmemoryPool handle, size_t keep) {
-  return call([&] { find_pool(handle)->trim(keep); });
+  return call([&] {
+    const auto pool = find_pool(handle);
+    pool->settle_orphans();
+    pool->trim(keep);
+  });
 }
 
 CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void* value) {

@@ -7,10 +7,11 @@ Range RangeSet::add(Range range) {
     range.end = next->second;
     erase({next->first, next->second});
   }
-  if (auto previous = ends_.lower_bound(range.begin);
-      previous != ends_.begin() && (--previous)->second == range.begin) {
-    range.begin = previous->first;
-    erase({previous->first, previous->second});
+  if (const auto next = ends_.lower_bound(range.begin);
+      next != ends_.begin() && std::prev(next)->second == range.begin) {
+    const Range previous = {std::prev(next)->first, range.begin};
+    erase(previous);
+    range.begin = previous.begin;
   }
   insert(range);
   return range;

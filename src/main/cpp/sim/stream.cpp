@@ -157,7 +157,7 @@ CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int priori
 }
 
 CUresult cuStreamDestroy(CUstream handle) {
-  return call([&] {
+  return tolerant_call([&] {
     require(handle != nullptr && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD,
             CUDA_ERROR_INVALID_HANDLE);
     remove_object(*find_stream(handle));
@@ -165,44 +165,44 @@ CUresult cuStreamDestroy(CUstream handle) {
 }
 
 CUresult cuStreamQuery(CUstream handle) {
-  return call([&] {
+  return tolerant_call([&] {
     return is_done(last_operation(*stream_to_await(handle))) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
   });
 }
 
 CUresult cuStreamSynchronize(CUstream handle) {
-  return call([&] { synchronize(*stream_to_await(handle)); });
+  return tolerant_call([&] { synchronize(*stream_to_await(handle)); });
 }
 
 CUresult cuStreamGetFlags(CUstream handle, unsigned* flags) {
-  return call([&] { out(flags) = find_stream(handle)->flags; });
+  return tolerant_call([&] { out(flags) = find_stream(handle)->flags; });
 }
 
 CUresult cuStreamGetPriority(CUstream handle, int* priority) {
-  return call([&] { out(priority) = find_stream(handle)->priority; });
+  return tolerant_call([&] { out(priority) = find_stream(handle)->priority; });
 }
 
 CUresult cuStreamGetId(CUstream handle, unsigned long long* id) {
-  return call([&] { out(id) = find_stream(handle)->id; });
+  return tolerant_call([&] { out(id) = find_stream(handle)->id; });
 }
 
 CUresult cuStreamGetDevice(CUstream handle, CUdevice* device) {
-  return call([&] { out(device) = find_stream(handle)->context->device->ordinal; });
+  return tolerant_call([&] { out(device) = find_stream(handle)->context->device->ordinal; });
 }
 
 CUresult cuStreamGetCtx(CUstream handle, CUcontext* context) {
-  return call([&] { out(context) = handle_of(*find_stream(handle)->context); });
+  return tolerant_call([&] { out(context) = handle_of(*find_stream(handle)->context); });
 }
 
 CUresult cuStreamGetCtx_v2(CUstream handle, CUcontext* context, CUgreenCtx* green) {
-  return call([&] {
+  return tolerant_call([&] {
     out(context) = handle_of(*find_stream(handle)->context);
     out_if_wanted(green, nullptr);
   });
 }
 
 CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void* data) {
-  return call([&] {
+  return tolerant_call([&] {
     const StreamPtr stream = stream_for_work(handle);
     require(function != nullptr);
     enqueue_on_host(*stream, Work::Type::kHostFunction, [=](CUresult) { function(data); });
@@ -211,7 +211,7 @@ CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void* data) {
 
 CUresult cuStreamAddCallback(CUstream handle, CUstreamCallback callback, void* data,
                              unsigned flags) {
-  return call([&] {
+  return tolerant_call([&] {
     const StreamPtr stream = stream_for_work(handle);
     require(callback != nullptr && flags == 0);
     refuse_if_capturing(*stream);

@@ -67,54 +67,56 @@ void copy_plane(const CUDA_MEMCPY2D* description, StreamChoice stream) {
 }  // namespace
 
 // Defines a synchronous function and its asynchronous twin. `action` names the choice `stream`.
-#define CLEAT_SIM_TRANSFER(name, async_name, action, ...) \
-  CUresult name(__VA_ARGS__) {                            \
-    const StreamChoice stream = kSynchronous;             \
-    return call([&] { action; });                         \
-  }                                                       \
-  CUresult async_name(__VA_ARGS__, CUstream stream) {     \
-    return call([&] { action; });                         \
+#define CLEAT_SIM_TRANSFER(name, async_name, async_call, action, ...) \
+  CUresult name(__VA_ARGS__) {                                        \
+    const StreamChoice stream = kSynchronous;                         \
+    return call([&] { action; });                                     \
+  }                                                                   \
+  CUresult async_name(__VA_ARGS__, CUstream stream) {                 \
+    return async_call([&] { action; });                               \
   }
 
 extern "C" {
 
-CLEAT_SIM_TRANSFER(cuMemcpy, cuMemcpyAsync, copy(any_side(to), any_side(from), {bytes}, stream),
-                   CUdeviceptr to, CUdeviceptr from, size_t bytes)
-CLEAT_SIM_TRANSFER(cuMemcpyHtoD, cuMemcpyHtoDAsync,
+CLEAT_SIM_TRANSFER(cuMemcpy, cuMemcpyAsync, call,
+                   copy(any_side(to), any_side(from), {bytes}, stream), CUdeviceptr to,
+                   CUdeviceptr from, size_t bytes)
+CLEAT_SIM_TRANSFER(cuMemcpyHtoD, cuMemcpyHtoDAsync, call,
                    copy(device_side(to), host_side(from), {bytes}, stream), CUdeviceptr to,
                    const void* from, size_t bytes)
-CLEAT_SIM_TRANSFER(cuMemcpyDtoH, cuMemcpyDtoHAsync,
+CLEAT_SIM_TRANSFER(cuMemcpyDtoH, cuMemcpyDtoHAsync, call,
                    copy(host_side(to), device_side(from), {bytes}, stream), void* to,
                    CUdeviceptr from, size_t bytes)
-CLEAT_SIM_TRANSFER(cuMemcpyDtoD, cuMemcpyDtoDAsync,
+CLEAT_SIM_TRANSFER(cuMemcpyDtoD, cuMemcpyDtoDAsync, call,
                    copy(device_side(to), device_side(from), {bytes}, stream), CUdeviceptr to,
                    CUdeviceptr from, size_t bytes)
-CLEAT_SIM_TRANSFER(cuMemcpyPeer, cuMemcpyPeerAsync,
+CLEAT_SIM_TRANSFER(cuMemcpyPeer, cuMemcpyPeerAsync, call,
                    copy(peer_side(to, to_context), peer_side(from, from_context), {bytes}, stream),
                    CUdeviceptr to, CUcontext to_context, CUdeviceptr from, CUcontext from_context,
                    size_t bytes)
-CLEAT_SIM_TRANSFER(cuMemcpy2D, cuMemcpy2DAsync, copy_plane(plane, stream),
+CLEAT_SIM_TRANSFER(cuMemcpy2D, cuMemcpy2DAsync, call, copy_plane(plane, stream),
                    const CUDA_MEMCPY2D* plane)
-CLEAT_SIM_TRANSFER(cuMemcpy3D, cuMemcpy3DAsync, copy_box(box, stream), const CUDA_MEMCPY3D* box)
-CLEAT_SIM_TRANSFER(cuMemcpy3DPeer, cuMemcpy3DPeerAsync, copy_box(box, stream),
+CLEAT_SIM_TRANSFER(cuMemcpy3D, cuMemcpy3DAsync, call, copy_box(box, stream),
+                   const CUDA_MEMCPY3D* box)
+CLEAT_SIM_TRANSFER(cuMemcpy3DPeer, cuMemcpy3DPeerAsync, call, copy_box(box, stream),
                    const CUDA_MEMCPY3D_PEER* box)
 
-CLEAT_SIM_TRANSFER(cuMemsetD8, cuMemsetD8Async,
+CLEAT_SIM_TRANSFER(cuMemsetD8, cuMemsetD8Async, tolerant_call,
                    fill(device_side(to), value, sizeof value, {count}, stream), CUdeviceptr to,
                    unsigned char value, size_t count)
-CLEAT_SIM_TRANSFER(cuMemsetD2D8, cuMemsetD2D8Async,
+CLEAT_SIM_TRANSFER(cuMemsetD2D8, cuMemsetD2D8Async, tolerant_call,
                    fill(device_side(to, pitch), value, sizeof value, {width, height}, stream),
                    CUdeviceptr to, size_t pitch, unsigned char value, size_t width, size_t height)
-CLEAT_SIM_TRANSFER(cuMemsetD16, cuMemsetD16Async,
+CLEAT_SIM_TRANSFER(cuMemsetD16, cuMemsetD16Async, tolerant_call,
                    fill(device_side(to), value, sizeof value, {count}, stream), CUdeviceptr to,
                    unsigned short value, size_t count)
-CLEAT_SIM_TRANSFER(cuMemsetD2D16, cuMemsetD2D16Async,
+CLEAT_SIM_TRANSFER(cuMemsetD2D16, cuMemsetD2D16Async, tolerant_call,
                    fill(device_side(to, pitch), value, sizeof value, {width, height}, stream),
                    CUdeviceptr to, size_t pitch, unsigned short value, size_t width, size_t height)
-CLEAT_SIM_TRANSFER(cuMemsetD32, cuMemsetD32Async,
+CLEAT_SIM_TRANSFER(cuMemsetD32, cuMemsetD32Async, tolerant_call,
                    fill(device_side(to), value, sizeof value, {count}, stream), CUdeviceptr to,
                    unsigned value, size_t count)
-CLEAT_SIM_TRANSFER(cuMemsetD2D32, cuMemsetD2D32Async,
+CLEAT_SIM_TRANSFER(cuMemsetD2D32, cuMemsetD2D32Async, tolerant_call,
                    fill(device_side(to, pitch), value, sizeof value, {width, height}, stream),
                    CUdeviceptr to, size_t pitch, unsigned value, size_t width, size_t height)
 #undef CLEAT_SIM_TRANSFER

@@ -193,6 +193,18 @@ TEST(Reset, SparesPoolsLibrariesAndCreatedContexts) {
   });
 }
 
+TEST(Reset, WaitsForQueuedWork) {
+  in_child([] {
+    static std::atomic<bool> finished;
+    Gpu gpu;
+    gpu.stall_briefly(gpu.stream);
+    EXPECT_OK(cuLaunchHostFunc(gpu.stream, [](void*) { finished = true; }, nullptr));
+    EXPECT_OK(cuDevicePrimaryCtxReset(0));
+    EXPECT_TRUE(finished);
+    leave_child();
+  });
+}
+
 TEST(Fault, SkipsHostFunctionsAndTellsCallbacks) {
   in_child([] {
     static std::atomic<bool> host_function_ran;

@@ -160,10 +160,11 @@ int* Gpu::pinned_ints(std::size_t count) {
   return static_cast<int*>(std::memset(made, 0, count * sizeof(int)));
 }
 
-CUmemoryPool make_pool(CUmemLocationType location) {
+CUmemoryPool make_pool(CUmemLocationType location, std::size_t max_bytes) {
   CUmemoryPool pool = nullptr;
   const CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-                                     .location = {.type = location}};
+                                     .location = {.type = location},
+                                     .maxSize = max_bytes};
   EXPECT_OK(cuMemPoolCreate(&pool, &properties));
   cuuint64_t everything = UINT64_MAX;
   EXPECT_OK(cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &everything));
@@ -179,8 +180,8 @@ CUdeviceptr allocate_from(CUmemoryPool pool, CUstream stream, std::size_t size) 
   return address;
 }
 
-CUmemoryPool Gpu::new_pool(CUmemLocationType location) {
-  CUmemoryPool made = make_pool(location);
+CUmemoryPool Gpu::new_pool(CUmemLocationType location, std::size_t max_bytes) {
+  CUmemoryPool made = make_pool(location, max_bytes);
   releases_.emplace_back([made] { return cuMemPoolDestroy(made); });
   return made;
 }

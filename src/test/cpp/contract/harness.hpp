@@ -45,7 +45,7 @@ CUdeviceptr address_of(const volatile void* pointer);
 std::size_t free_memory();
 std::uint64_t pool_figure(CUmemoryPool pool, CUmemPool_attribute attribute);
 /// It keeps what is freed, and the first device may use its memory.
-CUmemoryPool make_pool(CUmemLocationType location);
+CUmemoryPool make_pool(CUmemLocationType location, std::size_t max_bytes = 0);
 CUdeviceptr allocate_from(CUmemoryPool pool, CUstream stream, std::size_t size);
 
 template <typename... Arguments>
@@ -80,7 +80,8 @@ class Gpu {
   CUdeviceptr device_memory(std::size_t bytes);
   /// Zeroed.
   int* pinned_ints(std::size_t count);
-  CUmemoryPool new_pool(CUmemLocationType location = CU_MEM_LOCATION_TYPE_DEVICE);
+  CUmemoryPool new_pool(CUmemLocationType location = CU_MEM_LOCATION_TYPE_DEVICE,
+                        std::size_t max_bytes = 0);
 
   /// Returns once the kernel is running. It lasts until it is released or the test ends.
   Stall stall(CUstream stream, CUdeviceptr held = 0);

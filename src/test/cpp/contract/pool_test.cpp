@@ -87,10 +87,21 @@ TEST_F(Pools, TrimWhatADestroyedStreamFreed) {
   cycle(doomed);
   poll(doomed);
   EXPECT_OK(cuStreamDestroy(doomed));
-  EXPECT_EQ(reserved_after_trim(), kChunk);
-  EXPECT_OK(cuStreamSynchronize(other));
   EXPECT_EQ(reserved_after_trim(), 0);
-  EXPECT_OK(cuCtxSynchronize());
+}
+
+TEST_F(Pools, TrimWhatAStreamFreedAfterItWasDestroyed) {
+  CUstream doomed = nullptr;
+  EXPECT_OK(cuStreamCreate(&doomed, CU_STREAM_NON_BLOCKING));
+  const Stall kernel = stall(doomed);
+  cycle(doomed);
+  EXPECT_OK(cuEventRecord(event, doomed));
+  EXPECT_OK(cuStreamDestroy(doomed));
+  EXPECT_EQ(reserved_after_trim(), kChunk);
+  kernel.release();
+  EXPECT_TRUE(eventually([&] { return cuEventQuery(event) == CUDA_SUCCESS; }));
+  EXPECT_EQ(reserved_after_trim(), 0);
+  EXPECT_OK(cuStreamSynchronize(other));
   EXPECT_EQ(reserved_after_trim(), 0);
 }
 
@@ -110,8 +121,7 @@ TEST_F(Pools, ReuseABlockAtOnceOnTheStreamThatFreedIt) {
   EXPECT_OK(cuMemFreeAsync(second, stream));
 }
 
-TEST_F(Pools, KeepAPendingFreeFromUnrelatedStreams) {
-  allow(CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, 0);
+TEST_F(Pools, KeepAPendingFreeFromUnrelatedStreamsWhileTheyCanGrow) {
   const Stall kernel = stall(other);
   const CUdeviceptr pending = cycle(other);
   EXPECT_NE(cycle(stream), pending);
@@ -119,9 +129,14 @@ TEST_F(Pools, KeepAPendingFreeFromUnrelatedStreams) {
   EXPECT_FALSE(kernel.ended());
 }
 
-TEST_F(Pools, ChainAStreamBehindAnUnrelatedOneIfAllowed) {
+TEST_F(Pools, ThatCannotGrowChainAStreamBehindAnUnrelatedOneIfAllowed) {
+  pool = new_pool(CU_MEM_LOCATION_TYPE_DEVICE, kChunk);
   stall(other);
   const CUdeviceptr pending = cycle(other);
+  CUdeviceptr block = 0;
+  allow(CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, 0);
+  EXPECT_STATUS(cuMemAllocFromPoolAsync(&block, kChunk, pool, stream), OUT_OF_MEMORY);
+  allow(CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, 1);
   EXPECT_EQ(cycle(stream), pending);
   EXPECT_STATUS(cuStreamQuery(stream), NOT_READY);
 }

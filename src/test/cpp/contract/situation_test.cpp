@@ -1,6 +1,5 @@
 // Each everyday call in each awkward situation.
 #include <future>
-#include <list>
 
 #include "harness.hpp"
 
@@ -18,38 +17,67 @@ CUresult gone(Handle& handle, Release release) {
   return status;
 }
 
-/// Fresh objects for one call to use or release, and places for what it makes.
+/// Objects for a call to use or release, and places for what it makes.
 struct Props {
-  explicit Props(Gpu& gpu) : gpu(gpu) {
-    EXPECT_OK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
-    EXPECT_OK(cuEventCreate(&event, 0));
-    EXPECT_OK(cuMemAlloc(&memory, 64));
-    EXPECT_OK(cuMemAllocHost(&pinned, 64));
-    EXPECT_OK(cuMemHostRegister(registered, sizeof pages[0], 0));
-    EXPECT_OK(cuMemPoolCreate(&pool, &kDevicePool));
-    EXPECT_OK(cuMemPoolCreate(&empty_pool, &kDevicePool));
-    pooled = allocate_from(pool, stream, 64);
-    EXPECT_OK(cuModuleLoadData(&module, kernel_image().data()));
-    EXPECT_OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
-    EXPECT_OK(launch(gpu.store, 1, stream, memory, 1));
-    EXPECT_OK(cuStreamEndCapture(stream, &graph));
-    EXPECT_OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+  explicit Props(Gpu& gpu) : gpu(gpu), pool(gpu.new_pool()), target(gpu.device_memory(64)) {
+    restock();
+  }
+
+  ~Props() {
+    release_made();
+    EXPECT_OK(gone(executable, cuGraphExecDestroy));
+    EXPECT_OK(gone(graph, cuGraphDestroy));
+    EXPECT_OK(gone(module, cuModuleUnload));
+    EXPECT_OK(gone(memory, cuMemFree));
+    EXPECT_OK(gone(pooled, cuMemFree));
+    EXPECT_OK(gone(pinned, cuMemFreeHost));
+    EXPECT_OK(gone(registered, cuMemHostUnregister));
+    EXPECT_OK(gone(empty_pool, cuMemPoolDestroy));
+    EXPECT_OK(gone(event, cuEventDestroy));
+    EXPECT_OK(gone(stream, cuStreamDestroy));
+  }
+
+  void release_made() {
+    EXPECT_OK(cuCtxSynchronize());
+    EXPECT_OK(gone(made_executable, cuGraphExecDestroy));
+    EXPECT_OK(gone(made_module, cuModuleUnload));
+    EXPECT_OK(gone(made_library, cuLibraryUnload));
+    EXPECT_OK(gone(made_memory, cuMemFree));
+    EXPECT_OK(gone(made_pinned, cuMemFreeHost));
+    EXPECT_OK(gone(made_registered, cuMemHostUnregister));
+    EXPECT_OK(gone(made_pool, cuMemPoolDestroy));
+    EXPECT_OK(gone(made_event, cuEventDestroy));
+    EXPECT_OK(gone(made_stream, cuStreamDestroy));
+  }
+
+  /// Undoes the last call. Making everything anew each time would be slow on a GPU.
+  void restock() {
+    const auto unless = [](auto present, auto make) { EXPECT_OK(present ? CUDA_SUCCESS : make()); };
+    release_made();
+    unless(stream, [&] { return cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING); });
+    unless(event, [&] { return cuEventCreate(&event, 0); });
+    unless(memory, [&] { return cuMemAlloc(&memory, 64); });
+    unless(pinned, [&] { return cuMemAllocHost(&pinned, 64); });
+    unless(registered,
+           [&] { return cuMemHostRegister(registered = pages[0], sizeof pages[0], 0); });
+    unless(empty_pool, [&] { return cuMemPoolCreate(&empty_pool, &kDevicePool); });
+    unless(pooled, [&] { return cuMemAllocFromPoolAsync(&pooled, 64, pool, stream); });
+    unless(module, [&] { return cuModuleLoadData(&module, kernel_image().data()); });
+    unless(graph, [&] {
+      EXPECT_OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_RELAXED));
+      EXPECT_OK(launch(gpu.store, 1, stream, target, 1));
+      return cuStreamEndCapture(stream, &graph);
+    });
+    unless(executable, [&] { return cuGraphInstantiateWithFlags(&executable, graph, 0); });
     EXPECT_OK(cuEventRecord(event, stream));
     EXPECT_OK(cuStreamSynchronize(stream));
   }
 
-  ~Props() {
-    EXPECT_OK(cuCtxSynchronize());
-    for (auto* each : {&executable, &made_executable}) EXPECT_OK(gone(*each, cuGraphExecDestroy));
-    for (auto* each : {&module, &made_module}) EXPECT_OK(gone(*each, cuModuleUnload));
-    for (auto* each : {&memory, &pooled, &made_memory}) EXPECT_OK(gone(*each, cuMemFree));
-    for (auto* each : {&pinned, &made_pinned}) EXPECT_OK(gone(*each, cuMemFreeHost));
-    for (auto* each : {&registered, &made_registered}) EXPECT_OK(gone(*each, cuMemHostUnregister));
-    for (auto* each : {&pool, &empty_pool, &made_pool}) EXPECT_OK(gone(*each, cuMemPoolDestroy));
-    for (auto* each : {&event, &made_event}) EXPECT_OK(gone(*each, cuEventDestroy));
-    for (auto* each : {&stream, &made_stream}) EXPECT_OK(gone(*each, cuStreamDestroy));
-    EXPECT_OK(gone(graph, cuGraphDestroy));
-    EXPECT_OK(gone(made_library, cuLibraryUnload));
+  /// A refused cuStreamCreate may still have written a handle.
+  CUresult create_stream() {
+    const CUresult status = cuStreamCreate(&made_stream, CU_STREAM_NON_BLOCKING);
+    if (status != CUDA_SUCCESS) made_stream = nullptr;
+    return status;
   }
 
   CUresult register_page() {
@@ -65,11 +93,13 @@ struct Props {
 
   alignas(4096) char pages[2][4096] = {};
   Gpu& gpu;
+  CUmemoryPool pool;
+  CUdeviceptr target;
   CUstream stream{}, made_stream{};
   CUevent event{}, made_event{};
   CUdeviceptr memory{}, pooled{}, made_memory{}, address_out{};
-  void *pinned{}, *made_pinned{}, *registered = pages[0], *made_registered{};
-  CUmemoryPool pool{}, empty_pool{}, made_pool{};
+  void *pinned{}, *made_pinned{}, *registered{}, *made_registered{};
+  CUmemoryPool empty_pool{}, made_pool{};
   CUmodule module{}, made_module{};
   CUlibrary made_library{};
   CUgraph graph{};
@@ -105,33 +135,33 @@ struct Call {
 // Statuses: 201 invalid context, 700 illegal address, 800 not permitted, 900 unsupported in
 // capture.
 const Call kCalls[] = {
-    CLEAT_CALL(0, 0, 0, 0, kReturns, cuCtxGetCurrent(&p.context_out)),
-    CLEAT_CALL(0, 0, 201, 0, kReturns, cuCtxGetDevice(&p.int_out)),
-    CLEAT_CALL(0, 0, 0, 0, kReturns, cuCtxGetId(p.gpu.context, &p.id_out)),
-    CLEAT_CALL(0, 0, 0, 0, kReturns, cuCtxSetCurrent(p.gpu.context)),
+    CLEAT_CALL(800, 0, 0, 0, kReturns, cuCtxGetCurrent(&p.context_out)),
+    CLEAT_CALL(800, 0, 201, 0, kReturns, cuCtxGetDevice(&p.int_out)),
+    CLEAT_CALL(800, 0, 0, 0, kReturns, cuCtxGetId(p.gpu.context, &p.id_out)),
+    CLEAT_CALL(800, 0, 0, 0, kReturns, cuCtxSetCurrent(p.gpu.context)),
     CLEAT_CALL(800, 900, 201, 700, kWaits, cuCtxSynchronize()),
     CLEAT_CALL(800, 900, 0, 700, kReturns, cuCtxRecordEvent(p.gpu.context, p.event)),
     CLEAT_CALL(800, 0, 201, 700, kReturns, cuCtxGetLimit(&p.size_out, CU_LIMIT_STACK_SIZE)),
-    CLEAT_CALL(0, 0, 0, 0, kReturns, cuDeviceGetCount(&p.int_out)),
-    CLEAT_CALL(0, 0, 0, 0, kReturns,
+    CLEAT_CALL(800, 0, 0, 0, kReturns, cuDeviceGetCount(&p.int_out)),
+    CLEAT_CALL(800, 0, 0, 0, kReturns,
                cuDeviceGetAttribute(&p.int_out, CU_DEVICE_ATTRIBUTE_WARP_SIZE, 0)),
-    CLEAT_CALL(0, 0, 0, 0, kReturns, cuDevicePrimaryCtxGetState(0, &p.flags_out, &p.int_out)),
+    CLEAT_CALL(800, 0, 0, 0, kReturns, cuDevicePrimaryCtxGetState(0, &p.flags_out, &p.int_out)),
     CLEAT_CALL(800, 0, 0, 0, kReturns, p.retain_and_release()),
     CLEAT_CALL(0, 0, 0, 0, kReturns, cuThreadExchangeStreamCaptureMode(&p.mode)),
-    CLEAT_CALL(800, 0, 201, 700, kReturns, cuStreamCreate(&p.made_stream, CU_STREAM_NON_BLOCKING)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, gone(p.stream, cuStreamDestroy)),
-    CLEAT_CALL(800, 900, 0, 700, kReturns, cuStreamQuery(p.stream)),
-    CLEAT_CALL(800, 900, 0, 700, kReturns, cuStreamSynchronize(p.stream)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, cuStreamWaitEvent(p.stream, p.event, 0)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, cuStreamIsCapturing(p.stream, &p.status_out)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, cuStreamGetFlags(p.stream, &p.flags_out)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, cuStreamGetCtx(p.stream, &p.context_out)),
+    CLEAT_CALL(800, 0, 201, 700, kReturns, p.create_stream()),
+    CLEAT_CALL(0, 0, 0, 700, kReturns, gone(p.stream, cuStreamDestroy)),
+    CLEAT_CALL(0, 900, 0, 700, kReturns, cuStreamQuery(p.stream)),
+    CLEAT_CALL(0, 900, 0, 700, kReturns, cuStreamSynchronize(p.stream)),
+    CLEAT_CALL(0, 0, 0, 700, kReturns, cuStreamWaitEvent(p.stream, p.event, 0)),
+    CLEAT_CALL(0, 0, 0, 700, kReturns, cuStreamIsCapturing(p.stream, &p.status_out)),
+    CLEAT_CALL(0, 0, 0, 700, kReturns, cuStreamGetFlags(p.stream, &p.flags_out)),
+    CLEAT_CALL(0, 0, 0, 700, kReturns, cuStreamGetCtx(p.stream, &p.context_out)),
     CLEAT_CALL(800, 0, 201, 700, kReturns, cuEventCreate(&p.made_event, 0)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, gone(p.event, cuEventDestroy)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, cuEventRecord(p.event, p.stream)),
-    CLEAT_CALL(800, 900, 0, 700, kReturns, cuEventQuery(p.event)),
-    CLEAT_CALL(800, 900, 0, 700, kReturns, cuEventSynchronize(p.event)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, cuEventElapsedTime(&p.time_out, p.event, p.event)),
+    CLEAT_CALL(0, 0, 0, 700, kReturns, gone(p.event, cuEventDestroy)),
+    CLEAT_CALL(0, 0, 0, 700, kReturns, cuEventRecord(p.event, p.stream)),
+    CLEAT_CALL(0, 900, 0, 700, kReturns, cuEventQuery(p.event)),
+    CLEAT_CALL(0, 900, 0, 700, kReturns, cuEventSynchronize(p.event)),
+    CLEAT_CALL(0, 0, 0, 700, kReturns, cuEventElapsedTime(&p.time_out, p.event, p.event)),
     CLEAT_CALL(800, 0, 201, 700, kReturns, cuMemGetInfo(&p.size_out, &p.size_out)),
     CLEAT_CALL(800, 900, 201, 700, kReturns, cuMemAlloc(&p.made_memory, 4 * kMiB)),
     CLEAT_CALL(800, 900, 201, 700, kReturns,
@@ -142,13 +172,15 @@ const Call kCalls[] = {
     CLEAT_CALL(800, 900, 201, 700, kWaits, gone(p.pinned, cuMemFreeHost)),
     CLEAT_CALL(800, 900, 201, 700, kReturns, p.register_page()),
     CLEAT_CALL(800, 900, 201, 700, kWaits, gone(p.registered, cuMemHostUnregister)),
-    CLEAT_CALL(0, 0, 0, 0, kReturns,
-               cuPointerGetAttribute(&p.int_out, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, p.memory)),
-    CLEAT_CALL(800, 0, 0, 0, kReturns, cuMemPoolCreate(&p.made_pool, &kDevicePool)),
-    CLEAT_CALL(800, 0, 0, 0, kReturns, gone(p.empty_pool, cuMemPoolDestroy)),
-    CLEAT_CALL(800, 0, 0, 0, kReturns, cuMemPoolTrimTo(p.pool, 0)),
     CLEAT_CALL(800, 0, 0, 0, kReturns,
+               cuPointerGetAttribute(&p.int_out, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, p.memory)),
+    CLEAT_CALL(800, 900, 0, 0, kReturns, cuMemPoolCreate(&p.made_pool, &kDevicePool)),
+    CLEAT_CALL(800, 900, 0, 0, kReturns, gone(p.empty_pool, cuMemPoolDestroy)),
+    CLEAT_CALL(800, 900, 0, 0, kReturns, cuMemPoolTrimTo(p.pool, 0)),
+    CLEAT_CALL(800, 900, 0, 0, kReturns,
                cuMemPoolGetAttribute(p.pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &p.id_out)),
+    CLEAT_CALL(800, 900, 0, 0, kReturns,
+               cuMemPoolSetAttribute(p.pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &p.id_out)),
     CLEAT_CALL(800, 900, 0, 700, kReturns,
                cuMemAllocFromPoolAsync(&p.made_memory, 64, p.pool, p.stream)),
     CLEAT_CALL(800, 900, 0, 700, kReturns,
@@ -157,10 +189,10 @@ const Call kCalls[] = {
     CLEAT_CALL(800, 0, 0, 700, kReturns, cuMemcpyHtoDAsync(p.memory, p.pinned, 4, p.stream)),
     CLEAT_CALL(800, 0, 0, 700, kReturns, cuMemcpyDtoHAsync(&p.int_out, p.memory, 4, p.stream)),
     CLEAT_CALL(800, 0, 201, 700, kReturns, cuMemcpyHtoD(p.memory, &p.int_out, 4)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, cuMemsetD8Async(p.memory, 1, 4, p.stream)),
+    CLEAT_CALL(0, 0, 0, 700, kReturns, cuMemsetD8Async(p.memory, 1, 4, p.stream)),
     CLEAT_CALL(800, 0, 201, 700, kReturns, cuMemsetD8(p.memory, 1, 4)),
     CLEAT_CALL(800, 0, 201, 700, kWaits, cuModuleLoadData(&p.made_module, kernel_image().data())),
-    CLEAT_CALL(800, 0, 0, 700, kWaits, gone(p.module, cuModuleUnload)),
+    CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.module, cuModuleUnload)),
     CLEAT_CALL(800, 0, 0, 700, kWaits, cuModuleGetFunction(&p.function_out, p.module, "store")),
     CLEAT_CALL(800, 0, 0, 700, kReturns,
                cuModuleGetGlobal(&p.address_out, &p.size_out, p.module, "counter")),
@@ -174,20 +206,22 @@ const Call kCalls[] = {
                cuLibraryLoadData(&p.made_library, kernel_image().data(), nullptr, nullptr, 0,
                                  nullptr, nullptr, 0)),
     CLEAT_CALL(800, 0, 0, 700, kReturns, launch(p.gpu.store, 1, p.stream, p.memory, 1)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns,
+    CLEAT_CALL(0, 0, 0, 700, kReturns,
                cuLaunchHostFunc(
                    p.stream, [](void*) {}, nullptr)),
-    CLEAT_CALL(800, 0, 201, 700, kReturns,
+    CLEAT_CALL(800, 900, 201, 700, kReturns,
                cuGraphInstantiateWithFlags(&p.made_executable, p.graph, 0)),
     CLEAT_CALL(800, 0, 0, 700, kReturns, cuGraphLaunch(p.executable, p.stream)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, gone(p.executable, cuGraphExecDestroy)),
+    CLEAT_CALL(800, 900, 0, 0, kReturns, gone(p.executable, cuGraphExecDestroy)),
     CLEAT_CALL(800, 0, 0, 0, kReturns, gone(p.graph, cuGraphDestroy)),
 };
 #undef CLEAT_CALL
 
 /// Makes the call on a new thread, while this one captures. Returns its status and the capture's.
-std::pair<int, int> beside_capture(Gpu& gpu, const Call& call, CUstreamCaptureMode caller_mode) {
-  Props props(gpu);
+std::pair<int, int> beside_capture(Props& props, const Call& call,
+                                   CUstreamCaptureMode caller_mode) {
+  Gpu& gpu = props.gpu;
+  props.restock();
   EXPECT_OK(cuStreamBeginCapture(gpu.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
   int status = -1;
   on_other_thread([&] {
@@ -205,15 +239,15 @@ std::pair<int, int> capture_outcome(int status) {
   return {status, status == 0 ? 0 : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED};
 }
 
-using Situation = GpuTest;
+class Situation : public GpuTest {
+ protected:
+  Props props{*this};
+};
 
-TEST_F(Situation, HostFunctionsMayOnlyAskSimpleQuestions) {
+TEST_F(Situation, HostFunctionsAreRefusedAllButSomeCallsOnStreamsAndEvents) {
   for (const Call& call : kCalls) {
-    Props props(*this);
-    std::packaged_task<int()> task([&] {
-      cuCtxSetCurrent(context);
-      return call.make(props);
-    });
+    props.restock();
+    std::packaged_task<int()> task([&] { return call.make(props); });
     std::future<int> status = task.get_future();
     const auto run = [](void* erased) { (*static_cast<decltype(task)*>(erased))(); };
     EXPECT_OK(cuLaunchHostFunc(stream, run, &task));
@@ -224,7 +258,7 @@ TEST_F(Situation, HostFunctionsMayOnlyAskSimpleQuestions) {
 
 TEST_F(Situation, UnsafeCallsFailAndRuinAnotherThreadsGlobalCapture) {
   for (const Call& call : kCalls) {
-    EXPECT_EQ(beside_capture(*this, call, CU_STREAM_CAPTURE_MODE_GLOBAL),
+    EXPECT_EQ(beside_capture(props, call, CU_STREAM_CAPTURE_MODE_GLOBAL),
               capture_outcome(call.beside_global_capture))
         << call.text;
   }
@@ -233,7 +267,7 @@ TEST_F(Situation, UnsafeCallsFailAndRuinAnotherThreadsGlobalCapture) {
 TEST_F(Situation, ARelaxedThreadRuinsACaptureOnlyByCallsOnTheWholeContext) {
   for (const Call& call : kCalls) {
     const bool whole_context = std::string_view(call.text).starts_with("cuCtx");
-    EXPECT_EQ(beside_capture(*this, call, CU_STREAM_CAPTURE_MODE_RELAXED),
+    EXPECT_EQ(beside_capture(props, call, CU_STREAM_CAPTURE_MODE_RELAXED),
               capture_outcome(whole_context ? call.beside_global_capture : 0))
         << call.text;
   }
@@ -241,14 +275,14 @@ TEST_F(Situation, ARelaxedThreadRuinsACaptureOnlyByCallsOnTheWholeContext) {
 
 TEST_F(Situation, OnlyCallsThatNameNoObjectNeedACurrentContext) {
   for (const Call& call : kCalls) {
-    Props props(*this);
+    props.restock();
     on_other_thread([&] { EXPECT_EQ(call.make(props), call.without_context) << call.text; });
   }
 }
 
 TEST_F(Situation, FreesAndLoadsWaitForARunningKernel) {
   for (const Call& call : kCalls) {
-    Props props(*this);
+    props.restock();
     const bool waits = call.beside_running_kernel == kWaits;
     const Stall kernel = waits ? stall_briefly(stream) : stall(stream);
     EXPECT_OK(call.make(props)) << call.text;
@@ -260,12 +294,10 @@ TEST_F(Situation, FreesAndLoadsWaitForARunningKernel) {
 TEST(Fault, MakesNearlyEveryCallFailWithItsStatus) {
   in_child([] {
     Gpu gpu;
-    std::list<Props> all;
-    while (all.size() < std::size(kCalls)) all.emplace_back(gpu);
+    Props props(gpu);
     gpu.fault(gpu.stream);
     EXPECT_STATUS(cuStreamSynchronize(gpu.stream), ILLEGAL_ADDRESS);
-    auto props = all.begin();
-    for (const Call& call : kCalls) EXPECT_EQ(call.make(*props++), call.after_fault) << call.text;
+    for (const Call& call : kCalls) EXPECT_EQ(call.make(props), call.after_fault) << call.text;
     leave_child();
   });
 }

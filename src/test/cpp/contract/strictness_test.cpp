@@ -144,6 +144,14 @@ TEST_F(Strictness, ReportsACallWithoutAContextButNotAQuestion) {
   });
 }
 
+TEST_F(Strictness, ReportsACallThatAHostFunctionGetsAwayWith) {
+  expect_report("cuEventQuery: called from a host function", [](Gpu& gpu) {
+    const auto query = [](void* event) { EXPECT_OK(cuEventQuery(static_cast<CUevent>(event))); };
+    EXPECT_OK(cuLaunchHostFunc(gpu.stream, query, gpu.new_event()));
+    EXPECT_OK(cuStreamSynchronize(gpu.stream));
+  });
+}
+
 TEST_F(Strictness, ReportsAThreadThatIsInsideTheDriverAtExit) {
   in_child(
       [] {
