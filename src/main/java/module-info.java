@@ -6,4 +6,5 @@ module dev.cleat {
   requires static org.junit.jupiter.api;
 
   exports dev.cleat;
+  exports dev.cleat.junit;
 }

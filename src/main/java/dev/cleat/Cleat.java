@@ -1,0 +1,55 @@
+package dev.cleat;
+
+import dev.cleat.internal.Cleaners;
+import dev.cleat.internal.Completions;
+import dev.cleat.internal.Entry;
+import dev.cleat.internal.Ledger;
+import dev.cleat.internal.NativeLoader;
+import java.util.Comparator;
+import java.util.List;
+
+/** The library as a whole. Each class loader that has a copy of it sees only its own contexts. */
+public final class Cleat {
+  private static final int COMPUTE_MODE = 20;
+  private static final int PROHIBITED = 2;
+
+  private Cleat() {}
+
+  /**
+   * Tells whether there is a driver, and a device that programs are allowed to use. It creates no
+   * context and never throws. To learn why the answer is no, call {@link CudaContext#open} and read
+   * the exception.
+   */
+  public static boolean isAvailable() {
+    try {
+      return CudaDevice.list().stream()
+          .anyMatch(device -> device.attribute(COMPUTE_MODE) != PROHIBITED);
+    } catch (RuntimeException | LinkageError e) {
+      return false;
+    }
+  }
+
+  /**
+   * Lists the resources that are open now, oldest first. Slices, kernels, globals and a context's
+   * own stream are not resources of their own, and are left out.
+   */
+  public static List<LiveResource> liveResources() {
+    return Ledger.allEntries().stream()
+        .sorted(Comparator.comparingLong(Entry::born))
+        .map(LiveResource::new)
+        .toList();
+  }
+
+  /**
+   * Closes every context, waits for their streams, and stops Cleat's threads, which takes one
+   * garbage collection. Contexts can be opened again afterwards.
+   *
+   * <p>A plugin calls this as it is unloaded. A program that is about to exit has no need to.
+   */
+  public static void shutdown() {
+    Ledger.closeAll();
+    Completions.stop();
+    Cleaners.stop();
+    NativeLoader.unload();
+  }
+}

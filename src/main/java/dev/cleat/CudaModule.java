@@ -1,0 +1,56 @@
+package dev.cleat;
+
+import dev.cleat.internal.Bridge;
+import dev.cleat.internal.Handle;
+import dev.cleat.internal.Region;
+import dev.cleat.internal.Text;
+
+/**
+ * Loaded GPU code. Its kernels and globals are views: they need no closing, and keep the module
+ * from being collected but not from being closed.
+ */
+public final class CudaModule implements AutoCloseable {
+  private final Handle handle;
+
+  CudaModule(Handle handle) {
+    this.handle = handle;
+  }
+
+  /**
+   * Finds a kernel and loads it, which may wait for kernels that are running. Its launches then
+   * never do. Declare it {@code extern "C"}, or give its mangled name.
+   *
+   * @throws IllegalArgumentException with the names that there are, if it is not one of them
+   */
+  public Kernel kernel(String name) {
+    long token =
+        handle.call(
+            raw -> Text.pass(name, (text, size) -> Bridge.cleat_module_kernel(raw, text, size)));
+    return new Kernel(this, token, name);
+  }
+
+  /**
+   * Finds a {@code __device__} or {@code __constant__} variable.
+   *
+   * @throws IllegalArgumentException if there is none of that name
+   */
+  public DeviceBuffer global(String name) {
+    long[] place = new long[2];
+    handle.call(
+        raw -> Text.pass(name, (text, size) -> Bridge.cleat_module_global(raw, text, size, place)));
+    return new DeviceBuffer(new Region(handle, place[0], place[1]), this);
+  }
+
+  /**
+   * Closes the module without waiting. Launches that are queued still run. Unloading would wait for
+   * every kernel on the device, so it is left to the next {@code loadModule} or {@code trim}.
+   */
+  @Override
+  public void close() {
+    handle.close();
+  }
+
+  Handle handle() {
+    return handle;
+  }
+}

@@ -1,0 +1,230 @@
+package dev.cleat;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cleat.internal.Allocation;
+import dev.cleat.internal.Bridge;
+import dev.cleat.internal.Completions;
+import dev.cleat.internal.Handle;
+import dev.cleat.internal.HostRange;
+import dev.cleat.internal.Kind;
+import dev.cleat.internal.NioTransfers;
+import dev.cleat.internal.Region;
+import dev.cleat.internal.Transfers;
+import dev.cleat.internal.Waits;
+import java.lang.ref.Reference;
+import java.nio.Buffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.LongBinaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A queue of GPU work, which runs in order. A call returns once its work is queued, unless it says
+ * otherwise. Whatever the work touches may be closed straight away: it is reused only afterwards.
+ *
+ * <p>A copy takes the whole source, and throws {@link IllegalArgumentException} if the target is
+ * smaller. An interrupt ends no wait, and stays set; for a wait that it does end, use {@link
+ * #whenDone}.
+ */
+public final class CudaStream extends ArrayCopies implements AutoCloseable {
+  private record Capture(Thread thread, Handle handle) {}
+
+  private final CudaContext context;
+  private final Handle handle;
+  private volatile @Nullable Capture capture;
+
+  CudaStream(CudaContext context, Handle handle) {
+    this.context = context;
+    this.handle = handle;
+  }
+
+  /** {@return the context that made this stream} */
+  public CudaContext context() {
+    return context;
+  }
+
+  /**
+   * Allocates device memory in this stream's order, which is the fastest way. Its contents are
+   * undefined. Its first use on another stream waits, on the device, for the allocation.
+   *
+   * @throws CudaOutOfMemoryException if there is no room, even after a garbage collection
+   */
+  public DeviceBuffer allocate(long size) {
+    return new DeviceBuffer(Allocation.allocate(queue(), size, Kind.DEVICE_BUFFER, null), size);
+  }
+
+  /** Copies between device buffers, which may be on different devices but must not overlap. */
+  public void copy(DeviceBuffer from, DeviceBuffer to) {
+    copy(from.region(), to.region());
+  }
+
+  /** Queues a copy from pinned memory. Writing to it with {@code put} waits for the copy. */
+  public void copy(PinnedBuffer from, DeviceBuffer to) {
+    copy(from.region(), to.region());
+  }
+
+  /** Queues a copy to pinned memory. Reading it with {@code get} waits for the copy. */
+  public void copy(DeviceBuffer from, PinnedBuffer to) {
+    copy(from.region(), to.region());
+  }
+
+  /**
+   * Copies the remaining elements of an NIO buffer to the device, in the device's byte order. They
+   * have been read when this returns. The buffer's position does not move.
+   */
+  public void copy(Buffer from, DeviceBuffer to) {
+    NioTransfers.upload(queue(), from, to.region());
+  }
+
+  /**
+   * Copies a whole device buffer into the remaining elements of an NIO buffer, and waits for it.
+   * The buffer's position does not move.
+   */
+  public void copy(DeviceBuffer from, Buffer to) {
+    NioTransfers.download(queue(), from.region(), to);
+  }
+
+  private void copy(Region from, Region to) {
+    Region.checkFits(from.size(), to.size());
+    submit(
+        from.handle(),
+        (queue, source) ->
+            to.handle()
+                .call(
+                    target ->
+                        Bridge.cleat_stream_copy(
+                            queue, source, from.offset(), target, to.offset(), from.size())));
+  }
+
+  /** Sets every byte of a buffer. */
+  public void fillBytes(DeviceBuffer buffer, byte value) {
+    fill(buffer.region(), value, Byte.BYTES);
+  }
+
+  /** Sets every {@code int} of a buffer, whose offset and size must be multiples of four. */
+  public void fillInts(DeviceBuffer buffer, int value) {
+    fill(buffer.region(), value, Integer.BYTES);
+  }
+
+  /**
+   * Queues a kernel. Each argument is a boxed primitive, a {@link DeviceBuffer}, a {@link
+   * PinnedBuffer}, {@code null} for a null pointer, or a {@link KernelStruct}. The driver knows
+   * each parameter's size but not its type, so an {@code int} for a {@code float} cannot be caught.
+   *
+   * @throws IllegalArgumentException if the number or the size of the arguments is wrong, the shape
+   *     is too large, or a buffer is on another device
+   */
+  public void launch(Kernel kernel, LaunchConfig config, @Nullable Object... args) {
+    // A lone null arrives in place of the array.
+    @Nullable Object[] arguments = args == null ? new Object[1] : args;
+    long[] words = LaunchWords.of(kernel, config, arguments);
+    try {
+      submit(
+          kernel.module(),
+          (queue, module) ->
+              Bridge.cleat_stream_launch(queue, module, kernel.token(), words, words.length));
+    } finally {
+      Reference.reachabilityFence(arguments);
+    }
+  }
+
+  /** Queues a replay of a graph. */
+  public void launch(CudaGraph graph) {
+    submit(graph.handle(), Bridge::cleat_stream_launch_graph);
+  }
+
+  /** Sets an event to the end of the work queued so far. */
+  public void record(CudaEvent event) {
+    submit(event.handle(), Bridge::cleat_stream_record);
+  }
+
+  /** Makes later work on this stream wait, on the device, for the event's latest recording. */
+  public void waitFor(CudaEvent event) {
+    submit(event.handle(), Bridge::cleat_stream_wait_for);
+  }
+
+  /** Waits for the work queued so far. A virtual thread leaves its carrier meanwhile. */
+  public void synchronize() {
+    Waits.forQueuedWork(queue());
+  }
+
+  /**
+   * Returns a future that completes when the work queued so far has finished, and fails if the
+   * context is lost. Its actions run on Cleat's threads, where they may block and call Cleat.
+   */
+  public CompletableFuture<Void> whenDone() {
+    return Completions.whenDone(queue());
+  }
+
+  /**
+   * Makes a graph of the launches, fills and buffer copies that {@code work} queues on this stream.
+   * None of them runs until the graph is launched. The graph keeps what they use, closed or not.
+   *
+   * <p>Until this returns, copies of Java memory, waits, events, graph launches and other threads'
+   * work on this stream throw {@link IllegalStateException}, and leave the capture whole. If {@code
+   * work} throws, the capture is dropped and the stream stays usable.
+   */
+  public CudaGraph capture(Runnable work) {
+    requireNonNull(work);
+    Handle captured = handle.lend(queue().call(Bridge::cleat_capture_begin));
+    try {
+      try {
+        capture = new Capture(Thread.currentThread(), captured);
+        work.run();
+      } finally {
+        capture = null;
+      }
+      return new CudaGraph(handle.adopt(captured.call(Bridge::cleat_capture_end), Kind.GRAPH, 0));
+    } catch (Throwable e) {
+      captured.call(Bridge::cleat_capture_abandon);
+      throw e;
+    }
+  }
+
+  /** Closes the stream without waiting. Its queued work still runs. */
+  @Override
+  public void close() {
+    handle.close();
+  }
+
+  @Override
+  DeviceBuffer allocateAndWrite(HostRange from) {
+    DeviceBuffer buffer = allocate(from.size());
+    try {
+      Transfers.upload(queue(), from, buffer.region(), true);
+      return buffer;
+    } catch (RuntimeException | Error e) {
+      buffer.close();
+      throw e;
+    }
+  }
+
+  @Override
+  void write(HostRange from, DeviceBuffer to) {
+    Transfers.upload(queue(), from, to.region(), false);
+  }
+
+  @Override
+  void read(DeviceBuffer from, HostRange to) {
+    Transfers.download(queue(), from.region(), to);
+  }
+
+  private void fill(Region target, int value, int width) {
+    submit(
+        target.handle(),
+        (queue, buffer) ->
+            Bridge.cleat_stream_fill(queue, buffer, target.offset(), target.size(), value, width));
+  }
+
+  private void submit(Handle operand, LongBinaryOperator function) {
+    queue().call(queue -> operand.call(raw -> function.applyAsLong(queue, raw)));
+  }
+
+  /** Where this thread's work goes. The core cannot tell, as a virtual thread changes carriers. */
+  private Handle queue() {
+    Capture current = capture;
+    return current != null && current.thread().equals(Thread.currentThread())
+        ? current.handle()
+        : handle;
+  }
+}

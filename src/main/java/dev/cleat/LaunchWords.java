@@ -1,0 +1,115 @@
+package dev.cleat;
+
+import dev.cleat.internal.Bridge;
+import dev.cleat.internal.Region;
+import org.jspecify.annotations.Nullable;
+
+/** Packs a launch into the array of words that the bridge describes. */
+final class LaunchWords {
+  /** No kernel has more bytes of parameters than this. */
+  static final int MOST_BYTES = 32764;
+
+  private final long[] words;
+  private int used = Bridge.CLEAT_LAUNCH_HEADER;
+
+  private LaunchWords(int values) {
+    words = new long[used + 3 * values];
+  }
+
+  static long[] of(Kernel kernel, LaunchConfig config, @Nullable Object[] arguments) {
+    if (arguments.length > MOST_BYTES) {
+      throw new IllegalArgumentException(kernel + " was given " + arguments.length + " arguments.");
+    }
+    int values = 0;
+    for (Object argument : arguments) {
+      values += argument instanceof KernelStruct struct ? struct.valueCount() : 1;
+    }
+    LaunchWords launch = new LaunchWords(values);
+    launch.putShape(0, config.grid());
+    launch.putShape(3, config.block());
+    launch.words[6] = config.sharedMemory();
+    for (int index = 0; index < arguments.length; index++) {
+      Object argument = arguments[index];
+      int size = sizeOf(argument);
+      if (size == 0) {
+        throw unsupported("Parameter " + index + " of " + kernel, argument);
+      }
+      launch.put(index | (long) size << 16, 0, argument);
+    }
+    return launch.words;
+  }
+
+  /** The bytes that a value takes, or 0 if a kernel cannot be given it. */
+  static int sizeOf(@Nullable Object value) {
+    if (value instanceof Integer || value instanceof Float) {
+      return 4;
+    }
+    if (value == null
+        || value instanceof DeviceBuffer
+        || value instanceof PinnedBuffer
+        || value instanceof Long
+        || value instanceof Double) {
+      return 8;
+    }
+    if (value instanceof KernelStruct struct) {
+      return struct.size();
+    }
+    if (value instanceof Short || value instanceof Character) {
+      return 2;
+    }
+    return value instanceof Byte || value instanceof Boolean ? 1 : 0;
+  }
+
+  static IllegalArgumentException unsupported(String subject, @Nullable Object value) {
+    return new IllegalArgumentException(
+        subject
+            + " cannot be a "
+            + (value == null ? null : value.getClass().getSimpleName())
+            + ". Pass a boxed primitive, a buffer, null or a KernelStruct; upload an array first.");
+  }
+
+  private void putShape(int at, Dim3 shape) {
+    words[at] = shape.x();
+    words[at + 1] = shape.y();
+    words[at + 2] = shape.z();
+  }
+
+  private void put(long parameter, int offset, @Nullable Object value) {
+    if (value instanceof KernelStruct struct) {
+      for (KernelStruct.Field field : struct.fields()) {
+        put(parameter, offset + field.offset(), field.value());
+      }
+      return;
+    }
+    words[used] = parameter | (long) offset << 32 | (long) sizeOf(value) << 48;
+    if (value instanceof DeviceBuffer buffer) {
+      putAddress(buffer.region());
+    } else if (value instanceof PinnedBuffer buffer) {
+      putAddress(buffer.region());
+    } else {
+      words[used + 2] = bitsOf(value);
+    }
+    used += 3;
+  }
+
+  private void putAddress(Region region) {
+    words[used + 1] = region.handle().unfenced();
+    words[used + 2] = region.offset();
+  }
+
+  private static long bitsOf(@Nullable Object value) {
+    if (value instanceof Float number) {
+      return Float.floatToRawIntBits(number);
+    }
+    if (value instanceof Double number) {
+      return Double.doubleToRawLongBits(number);
+    }
+    if (value instanceof Number number) {
+      return number.longValue();
+    }
+    if (value instanceof Character character) {
+      return character;
+    }
+    return Boolean.TRUE.equals(value) ? 1 : 0;
+  }
+}

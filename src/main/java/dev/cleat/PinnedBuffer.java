@@ -1,0 +1,106 @@
+package dev.cleat;
+
+import dev.cleat.internal.Handle;
+import dev.cleat.internal.HostRange;
+import dev.cleat.internal.PinnedViews;
+import dev.cleat.internal.Region;
+import dev.cleat.internal.Transfers;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ReadableByteChannel;
+import java.nio.channels.WritableByteChannel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Page-locked host memory, outside the Java heap. Copies of it are asynchronous and run at the
+ * bus's full speed, and kernels can use it directly.
+ *
+ * <p>A wait for the work queued on a slice is a wait for the work on the whole buffer.
+ */
+public final class PinnedBuffer extends ArrayAccess implements AutoCloseable {
+  private final Region region;
+
+  /** What this is a slice of, which it keeps from being collected. */
+  private final @Nullable PinnedBuffer parent;
+
+  PinnedBuffer(Handle handle, long size) {
+    this(new Region(handle, 0, size), null);
+  }
+
+  private PinnedBuffer(Region region, @Nullable PinnedBuffer parent) {
+    this.region = region;
+    this.parent = parent;
+  }
+
+  /** {@return the size in bytes} */
+  public long size() {
+    return region.size();
+  }
+
+  /**
+   * Returns a view of some bytes, as {@link DeviceBuffer#slice} does.
+   *
+   * @throws IndexOutOfBoundsException if they are not all inside
+   */
+  public PinnedBuffer slice(long offset, long length) {
+    return new PinnedBuffer(region.slice(offset, length), parent == null ? this : parent);
+  }
+
+  /**
+   * Waits for the work queued on this buffer, and reads into it from its start until it is full or
+   * the channel gives no more.
+   *
+   * @return the number of bytes read
+   */
+  public long readFrom(ReadableByteChannel channel) throws IOException {
+    return PinnedViews.read(region, channel);
+  }
+
+  /**
+   * Waits for the work queued on this buffer, and writes it from its start until all is written or
+   * a non-blocking channel takes no more.
+   *
+   * @return the number of bytes written
+   */
+  public long writeTo(WritableByteChannel channel) throws IOException {
+    return PinnedViews.write(region, channel);
+  }
+
+  /**
+   * Returns the memory itself, in native byte order. This does not wait for queued work.
+   *
+   * <p>The result never dangles. Until it is unreachable, the memory stays mapped, unshared and
+   * counted against the limit, even after {@link #close}. So prefer the other methods for buffers
+   * that are short-lived.
+   *
+   * @throws UnsupportedOperationException at 2 GiB or more; take slices instead
+   */
+  public ByteBuffer asByteBuffer() {
+    return PinnedViews.expose(region);
+  }
+
+  /**
+   * Releases the memory without waiting. It is reused only after the work queued on it. Closing a
+   * slice, or closing again, does nothing.
+   */
+  @Override
+  public void close() {
+    if (parent == null) {
+      region.handle().close();
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "PinnedBuffer of " + size() + " bytes";
+  }
+
+  @Override
+  void exchange(long offset, HostRange array, boolean toArray) {
+    Transfers.exchange(region.slice(offset, array.size()), array, toArray);
+  }
+
+  Region region() {
+    return region;
+  }
+}

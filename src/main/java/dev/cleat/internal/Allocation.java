@@ -1,0 +1,151 @@
+package dev.cleat.internal;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.summarizingLong;
+
+import dev.cleat.CudaOutOfMemoryException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** One request for memory, and what is done for it when there is no room. */
+public final class Allocation {
+  private static final int CUDA_ERROR_OUT_OF_MEMORY = 2;
+
+  /** How long queued work, or a thread that is about to close, gets before a collection. */
+  private static final long BRIEFLY = Duration.ofMillis(250).toNanos();
+
+  /** A request gives up after this long without progress, and after the second in any case. */
+  private static final long PATIENCE = Duration.ofSeconds(3).toNanos();
+
+  private static final long UTMOST_PATIENCE = Duration.ofSeconds(15).toNanos();
+
+  private final Handle source;
+  private final long size;
+  private final Kind kind;
+  private final boolean pinned;
+
+  private Allocation(Handle source, long size, Kind kind) {
+    this.source = source;
+    this.size = size;
+    this.kind = kind;
+    this.pinned = kind == Kind.PINNED_BUFFER;
+  }
+
+  /** Allocates from a context, a stream or a capture. With {@code wait}, it waits at the limit. */
+  public static Handle allocate(Handle source, long size, Kind kind, @Nullable Duration wait) {
+    checkArgument(size >= 0, "The size is negative: %s", size);
+    Allocation request = new Allocation(source, size, kind);
+    long made = request.attempt();
+    if (made == 0) {
+      made = wait == null ? request.recover() : request.await(wait);
+    }
+    return source.adopt(made, kind, size);
+  }
+
+  /** The core drains its releases and empties its caches before it returns 0. */
+  private long attempt() {
+    try {
+      return source.call(raw -> Bridge.cleat_allocate(raw, size, pinned));
+    } catch (CudaOutOfMemoryException neverFits) {
+      throw new CudaOutOfMemoryException(neverFits.code(), neverFits.getMessage() + holders());
+    }
+  }
+
+  private long recover() {
+    long start = System.nanoTime();
+    long progress = start;
+    while (true) {
+      long now = System.nanoTime();
+      boolean returning =
+          source.context().call(raw -> Bridge.cleat_memory_returning(raw, size, pinned)) != 0;
+      long made = attempt();
+      if (made != 0) {
+        return made;
+      }
+      Collector.Outcome outcome =
+          returning && now - progress < BRIEFLY
+              ? Collector.Outcome.LATER
+              : Collector.collect(progress);
+      boolean hopeless = outcome == Collector.Outcome.NOTHING && !returning;
+      if (outcome == Collector.Outcome.FREED) {
+        progress = System.nanoTime();
+      }
+      if (hopeless || now - progress > PATIENCE || now - start > UTMOST_PATIENCE) {
+        return lastAttempt("");
+      }
+      Waits.pause(progress);
+    }
+  }
+
+  private long await(Duration wait) {
+    long patience = TimeUnit.NANOSECONDS.convert(wait);
+    long start = System.nanoTime();
+    long looked = start;
+    while (System.nanoTime() - start < patience) {
+      if (Thread.currentThread().isInterrupted()) {
+        return lastAttempt(" The wait was interrupted.");
+      }
+      if (System.nanoTime() - looked > Math.min(BRIEFLY, patience / 4)
+          && Collector.collect(looked) != Collector.Outcome.LATER) {
+        looked = System.nanoTime();
+      }
+      Waits.pauseAtMost(start, Duration.ofMillis(1).toNanos());
+      long made = attempt();
+      if (made != 0) {
+        return made;
+      }
+    }
+    return lastAttempt(" It waited " + TimeUnit.NANOSECONDS.toMillis(patience) + " ms.");
+  }
+
+  private long lastAttempt(String circumstance) {
+    long made = attempt();
+    if (made != 0) {
+      return made;
+    }
+    String figures =
+        Status.text(
+            source.context().call(raw -> Bridge.cleat_describe_shortage(raw, size, pinned)));
+    String collection =
+        Collector.ignored()
+            ? " The JVM ignores System.gc() (-XX:+DisableExplicitGC), so buffers that were dropped"
+                + " without close() could not be released."
+            : "";
+    throw new CudaOutOfMemoryException(
+        CUDA_ERROR_OUT_OF_MEMORY, figures + circumstance + collection + holders());
+  }
+
+  /** The sites that hold the most of this memory. A device's is shared by all its contexts. */
+  private String holders() {
+    Ledger own = source.ledger();
+    Map<String, LongSummaryStatistics> bySite =
+        Ledger.all().stream()
+            .filter(ledger -> pinned ? ledger.equals(own) : ledger.device() == own.device())
+            .flatMap(ledger -> ledger.entries().stream())
+            .filter(entry -> entry.kind() == kind)
+            .collect(
+                groupingBy(
+                    entry -> "\"" + entry.context() + "\", made at " + Sites.describe(entry.site()),
+                    summarizingLong(Entry::size)));
+    if (bySite.isEmpty()) {
+      return "";
+    }
+    return bySite.entrySet().stream()
+        .sorted(Comparator.comparingLong(site -> -site.getValue().getSum()))
+        .limit(5)
+        .map(
+            site ->
+                site.getValue().getSum()
+                    + " bytes in "
+                    + site.getValue().getCount()
+                    + " buffers of context "
+                    + site.getKey())
+        .collect(joining("\n  ", " Close buffers, or ask for less. The largest holders:\n  ", ""));
+  }
+}

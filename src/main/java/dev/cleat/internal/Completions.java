@@ -1,0 +1,161 @@
+package dev.cleat.internal;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.cleat.CudaException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Completes futures as streams pass their marks. One thread polls events, since a host function
+ * would be skipped after a fault. Others run the futures' actions, so that an action may block. All
+ * end when idle.
+ */
+public final class Completions {
+  private static final long IDLE_LIFE = Duration.ofSeconds(1).toNanos();
+  private static final long LONGEST_PAUSE = Duration.ofMillis(1).toNanos();
+
+  /** When no action has started for this long, all the threads are taken to be blocked. */
+  private static final long STUCK = Duration.ofMillis(5).toNanos();
+
+  private static final ThreadFactory POLLERS = Threads.named("cleat-poller-%d");
+  private static final ThreadFactory RUNNERS = Threads.named("cleat-completion-%d");
+
+  /** Guards itself, and each instance's arrivals. */
+  private static @Nullable Completions running;
+
+  private record Pending(long watch, CompletableFuture<Void> future) {}
+
+  private final LinkedBlockingQueue<Pending> arrivals = new LinkedBlockingQueue<>();
+  private final ThreadPoolExecutor actions =
+      new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), RUNNERS);
+  private final Thread poller = POLLERS.newThread(this::poll);
+  private volatile boolean stopping;
+
+  // These belong to the poller.
+  private final List<Pending> pending = new ArrayList<>();
+  private @Nullable Runnable firstInLine;
+  private long firstInLineSince;
+
+  private Completions() {}
+
+  /** A future for the work queued so far on a stream. */
+  public static CompletableFuture<Void> whenDone(Handle stream) {
+    CompletableFuture<Void> future = new CompletableFuture<>();
+    try {
+      long watch = stream.call(Bridge::cleat_watch);
+      if (watch == 0) {
+        future.complete(null);
+      } else {
+        add(new Pending(watch, future));
+      }
+    } catch (CudaException e) {
+      future.completeExceptionally(e);
+    }
+    return future;
+  }
+
+  /** Ends the threads once every future is complete, and waits briefly for that. */
+  public static void stop() {
+    Completions current;
+    synchronized (Completions.class) {
+      current = running;
+    }
+    if (current != null) {
+      current.stopping = true;
+      current.poller.interrupt();
+      Uninterruptibles.joinUninterruptibly(current.poller, Duration.ofSeconds(1));
+      boolean unused =
+          Uninterruptibles.awaitTerminationUninterruptibly(current.actions, Duration.ofSeconds(1));
+    }
+  }
+
+  private static synchronized void add(Pending arrival) {
+    Completions current = running;
+    if (current == null) {
+      current = new Completions();
+      current.poller.start();
+      running = current;
+    }
+    current.arrivals.add(arrival);
+  }
+
+  /** Returns false if work has arrived after all. */
+  private static synchronized boolean retire(Completions idle) {
+    if (idle.arrivals.isEmpty()) {
+      running = null;
+    }
+    return running == null;
+  }
+
+  private void poll() {
+    long news = System.nanoTime();
+    while (true) {
+      long start = System.nanoTime();
+      if (arrivals.drainTo(pending) > 0) {
+        news = start;
+      }
+      if (pending.removeIf(this::settle)) {
+        news = start;
+      }
+      addThreadIfStuck();
+      boolean idle = pending.isEmpty() && actions.getQueue().isEmpty();
+      long now = System.nanoTime();
+      if (idle && (stopping || now - news > IDLE_LIFE) && retire(this)) {
+        actions.shutdown();
+        return;
+      }
+      // A long list is looked at less often, so that this thread stays mostly asleep.
+      long pause = Math.max(Math.min((now - news) / 16, LONGEST_PAUSE), 4 * (now - start));
+      awaitArrival(idle ? IDLE_LIFE : pause);
+    }
+  }
+
+  private void awaitArrival(long nanos) {
+    try {
+      Pending arrival = arrivals.poll(nanos, TimeUnit.NANOSECONDS);
+      if (arrival != null) {
+        arrivals.add(arrival);
+      }
+    } catch (InterruptedException stopRequested) {
+      // The loop reads the flag.
+    }
+  }
+
+  private boolean settle(Pending each) {
+    CompletableFuture<Void> future = each.future();
+    try {
+      if (!future.isDone() && !Waits.isDone(each.watch())) {
+        return false;
+      }
+      actions.execute(() -> future.complete(null));
+    } catch (RuntimeException e) {
+      actions.execute(() -> future.completeExceptionally(e));
+    }
+    Bridge.cleat_release(each.watch());
+    return true;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private void addThreadIfStuck() {
+    Runnable first = actions.getQueue().peek();
+    long now = System.nanoTime();
+    if (first == null || first != firstInLine) {
+      firstInLine = first;
+      firstInLineSince = now;
+    } else if (now - firstInLineSince > STUCK) {
+      int size = actions.getActiveCount() + 1;
+      if (size > actions.getCorePoolSize()) {
+        actions.setMaximumPoolSize(size);
+        actions.setCorePoolSize(size);
+      }
+      firstInLineSince = now;
+    }
+  }
+}

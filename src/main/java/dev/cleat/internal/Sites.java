@@ -1,0 +1,88 @@
+package dev.cleat.internal;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.Strings;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Where resources were made. */
+final class Sites {
+  /** The public classes through which resources are made. */
+  private static final Set<String> API =
+      Set.of(
+          "dev.cleat.ArrayCopies",
+          "dev.cleat.CudaContext",
+          "dev.cleat.CudaContext$Builder",
+          "dev.cleat.CudaStream");
+
+  private Sites() {}
+
+  enum Mode {
+    OFF,
+    SAMPLED,
+    ALWAYS
+  }
+
+  /**
+   * Samples by time and not by count, so that a program that allocates now and then has every site
+   * recorded, and one that allocates all the time pays for few.
+   */
+  static final class Sampler {
+    private static final long INTERVAL = TimeUnit.MILLISECONDS.toNanos(4);
+    private static final long BURST = 128 * INTERVAL;
+
+    private final Mode mode;
+
+    /** When the samples so far will have been paid for. A lost update only adds a sample. */
+    private long paidAt = System.nanoTime();
+
+    Sampler(Mode mode) {
+      this.mode = mode;
+    }
+
+    @Nullable Throwable sample(long now) {
+      long debt = paidAt - now;
+      if (mode == Mode.OFF || (mode == Mode.SAMPLED && debt > BURST)) {
+        return null;
+      }
+      paidAt = now + Math.max(debt, 0) + INTERVAL;
+      return new Throwable();
+    }
+  }
+
+  static Mode configuredMode() {
+    String setting = System.getProperty("cleat.sites", System.getenv("CLEAT_SITES"));
+    return switch (Ascii.toLowerCase(Strings.nullToEmpty(setting))) {
+      case "off" -> Mode.OFF;
+      case "", "sampled" -> Mode.SAMPLED;
+      case "always" -> Mode.ALWAYS;
+      default ->
+          throw new IllegalArgumentException(
+              "cleat.sites or CLEAT_SITES is \"" + setting + "\": use off, sampled or always.");
+    };
+  }
+
+  /** The frames from the first one that is not Cleat's. */
+  static List<StackTraceElement> callers(Throwable site) {
+    return Arrays.stream(site.getStackTrace())
+        .dropWhile(
+            frame ->
+                frame.getClassName().startsWith("dev.cleat.internal.")
+                    || API.contains(frame.getClassName()))
+        .toList();
+  }
+
+  static String describe(List<StackTraceElement> callers) {
+    return callers.isEmpty() ? "an unrecorded site" : callers.get(0).toString();
+  }
+
+  /** The frames after the first, as a stack trace shows them. */
+  static String trace(List<StackTraceElement> callers) {
+    StringBuilder text = new StringBuilder();
+    callers.stream().skip(1).limit(12).forEach(frame -> text.append("\n\tat ").append(frame));
+    return text.toString();
+  }
+}

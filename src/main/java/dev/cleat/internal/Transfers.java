@@ -1,0 +1,72 @@
+package dev.cleat.internal;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+/** Copies between Java's memory and the GPU's. An array is never held while anything is awaited. */
+public final class Transfers {
+  /** The most that is copied while an array is held. */
+  private static final long PIECE = 8 << 20;
+
+  private Transfers() {}
+
+  /** With {@code initialises}, the buffer's first use on another stream waits for this copy. */
+  public static void upload(Handle stream, HostRange from, Region to, boolean initialises) {
+    Region.checkFits(from.size(), to.size());
+    run(stream, to.slice(0, from.size()), from, false, initialises);
+  }
+
+  /** Copies the whole region, and waits for it. */
+  public static void download(Handle stream, Region from, HostRange to) {
+    checkDownload(from.size(), to.size(), to.width());
+    run(stream, from, to, true, false);
+  }
+
+  static void checkDownload(long source, long target, int width) {
+    Region.checkFits(source, target);
+    checkArgument(
+        source % width == 0,
+        "The source has %s bytes, which is not a whole number of %s-byte elements.",
+        source,
+        width);
+  }
+
+  /** Waits for the work queued on pinned memory, and copies to or from an array of its size. */
+  public static void exchange(Region pinned, HostRange array, boolean toArray) {
+    Waits.forQueuedWork(pinned.handle());
+    for (long done = 0; done < pinned.size(); done += PIECE) {
+      long own = pinned.offset() + done;
+      long other = array.offset() + done;
+      long size = Math.min(PIECE, pinned.size() - done);
+      pinned
+          .handle()
+          .call(
+              raw -> Bridge.cleat_jni_pinned_copy(raw, own, array.memory(), other, size, toArray));
+    }
+  }
+
+  private static void run(
+      Handle stream, Region device, HostRange host, boolean download, boolean initialises) {
+    long transfer =
+        stream.call(
+            queue ->
+                device
+                    .handle()
+                    .call(
+                        buffer ->
+                            Bridge.cleat_transfer_open(
+                                queue,
+                                buffer,
+                                device.offset(),
+                                device.size(),
+                                download,
+                                initialises)));
+    try {
+      Waits.until(transfer);
+      for (long left = device.size(); left > 0; Waits.until(transfer)) {
+        left = host.movePiece(transfer, download);
+      }
+    } finally {
+      Bridge.cleat_release(transfer);
+    }
+  }
+}
