@@ -4,3 +4,14 @@ cleat_nvcc("${CLEAT_TEST_DIR}/kernels.cubin" "${source}" -cubin -arch=sm_90)
 cleat_nvcc("${CLEAT_TEST_DIR}/kernels.fatbin" "${source}" -fatbin -arch=sm_75)
 add_custom_target(test_kernels ALL DEPENDS "${CLEAT_TEST_DIR}/kernels.ptx"
                   "${CLEAT_TEST_DIR}/kernels.cubin" "${CLEAT_TEST_DIR}/kernels.fatbin")
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+cleat_gtest(core_test ${sources})
+target_link_libraries(core_test PRIVATE cleat)
+set_target_properties(core_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+add_executable(core_scenarios scenarios.cpp)
+target_link_libraries(core_scenarios PRIVATE cleat cleat_internal_headers Threads::Threads)
+target_compile_options(core_scenarios PRIVATE -O0)
+set_target_properties(core_scenarios PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CLEAT_TEST_DIR}")
+add_dependencies(core_test core_scenarios test_kernels cleat_sim)

@@ -1,0 +1,222 @@
+#include "fixture.hpp"
+
+namespace support {
+namespace {
+
+using cleat::LaunchConfig;
+using testing::Each;
+using testing::ElementsAre;
+using Lifetime = GpuTest;
+
+TEST_F(Lifetime, AStaleHandleIsRefusedEvenAfterItsMemoryAndSlotAreReused) {
+  const auto first = stream.allocate(64);
+  first.close();
+  const auto second = stream.allocate(64);
+  stream.fill_ints(second, 1);
+  first.close();
+  EXPECT_ERROR(stream.fill_ints(first, 2), cleat::StateError, "closed");
+  EXPECT_THAT(download(stream, second), Each(1));
+}
+
+TEST_F(Lifetime, AMovedFromObjectIsClosed) {
+  auto other = gpu.new_stream();
+  const auto moved = std::move(other);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  EXPECT_ERROR(other.synchronize(), cleat::StateError, "closed");
+  moved.synchronize();
+}
+
+TEST_F(Lifetime, ChildrenOutliveADestroyedContext) {
+  auto own = std::make_optional(cleat::Context::open(0, {.isolated = true}));
+  const auto queue = own->new_stream();
+  const auto values = own->allocate(8);
+  own.reset();
+  queue.fill_ints(values, 3);
+  EXPECT_THAT(download(queue, values), Each(3));
+}
+
+TEST_F(Lifetime, ClosingAContextClosesAllThatItMadeAndNothingElse) {
+  const auto own = cleat::Context::open(0);
+  const auto buffer = own.allocate(8);
+  const auto event = own.new_event();
+  own.close();
+  EXPECT_ERROR(stream.fill_ints(buffer, 0), cleat::StateError, "closed");
+  EXPECT_ERROR(event.done(), cleat::StateError, "closed");
+  EXPECT_ERROR(own.stream().synchronize(), cleat::StateError, "closed");
+  EXPECT_THAT(download(stream, upload(stream, {4})), ElementsAre(4));
+}
+
+TEST_F(Lifetime, AGraphReplaysAfterItsBuffersAndModuleAreClosed) {
+  const auto result = gpu.allocate(64);
+  const auto graph = stream.capture([&] {
+    const auto scratch = stream.allocate(64);
+    stream.fill_ints(scratch, 20);
+    stream.launch(add, LaunchConfig::covering(16), scratch, result, 16, 1);
+  });
+  kernels.close();
+  gpu.trim();
+  const auto bystander = gpu.allocate(64);
+  stream.fill_ints(bystander, 5);
+  stream.launch(graph);
+  graph.close();
+  EXPECT_THAT(download(stream, result), Each(21));
+  EXPECT_THAT(download(stream, bystander), Each(5));
+}
+
+TEST_F(Lifetime, MemoryIsNotReusedWhileAnyStalledStreamStillNeedsIt) {
+  for (const std::size_t size : {std::size_t{4096}, 9 * kMiB}) {
+    const std::array readers{gpu.new_stream(), gpu.new_stream()};
+    const std::array copies{gpu.allocate(size), gpu.allocate(size)};
+    const auto original = stream.allocate(size);
+    stream.fill_ints(original, 1);
+    stream.synchronize();
+    const std::array held{stall(readers[0]), stall(readers[1])};
+    for (int i = 0; i < 2; ++i) readers[i].copy(original, copies[i]);
+    original.close();
+    for (int i = 0; i < 2; ++i) {
+      const auto ordered = stream.allocate(size);
+      const auto immediate = gpu.allocate(size);
+      stream.fill_ints(ordered, 2);
+      stream.fill_ints(immediate, 2);
+      stream.synchronize();
+      EXPECT_TRUE(held[i].end());
+      EXPECT_TRUE(download(readers[i], copies[i]) == std::vector<int>(size / 4, 1));
+    }
+  }
+}
+
+TEST_F(Lifetime, AReusedBlocksFirstUseOnAnotherStreamWaitsForItsLastLife) {
+  const auto other = gpu.new_stream();
+  const auto first = stream.allocate(4096);
+  const Stall held = stall(stream);
+  stream.fill_ints(first, 1);
+  first.close();
+  const auto second = stream.allocate(4096);
+  other.fill_ints(second, 2);
+  std::this_thread::sleep_for(20ms);
+  EXPECT_TRUE(held.end());
+  stream.synchronize();
+  EXPECT_THAT(download(other, second), Each(2));
+}
+
+TEST_F(Lifetime, AnotherStreamWaitsForAnAllocationButNotForTheWorkAfterIt) {
+  const auto other = gpu.new_stream();
+  const auto values = stream.allocate(64);
+  const Stall held = stall(stream);
+  other.fill_ints(values, 2);
+  EXPECT_THAT(download(other, values), Each(2));
+  EXPECT_TRUE(held.end());
+}
+
+TEST_F(Lifetime, NothingThatIsClosedDuringAStallWaitsForIt) {
+  const auto own = cleat::Context::open(0);
+  const auto code = load_kernels(own);
+  const auto nothing = code.kernel("nothing");
+  const auto device = own.allocate(20 * kMiB);
+  const auto pinned = own.allocate_pinned(20 * kMiB);
+  const Stall held = stall(stream);
+  own.stream().launch(nothing, {});
+  device.close();
+  pinned.close();
+  code.close();
+  own.stream().synchronize();
+  own.close();
+  EXPECT_TRUE(held.end());
+}
+
+TEST_F(Lifetime, ReleasesGoOnWhileAnotherStreamsQueueIsFull) {
+  const auto other = gpu.new_stream();
+  const auto nothing = kernels.kernel("nothing");
+  const auto stuck = stream.allocate(20 * kMiB);
+  const Stall held = stall(stream);
+  stream.fill_bytes(stuck, 0);
+  std::atomic<int> queued{0};
+  std::thread flooding([&] {
+    for (; queued < 1200; ++queued) stream.launch(nothing, {});
+  });
+  eventually([&] { return queued > 900; });
+  std::this_thread::sleep_for(100ms);
+  stuck.close();
+  const auto limited = cleat::Context::open(0, {.pinned_memory_limit = 64});
+  const auto target = other.allocate(64);
+  for (int i = 0; i < 10; ++i) other.copy(limited.allocate_pinned(64), target);
+  EXPECT_TRUE(held.end());
+  flooding.join();
+}
+
+TEST_F(Lifetime, ClosingInACallbackSucceeds) {
+  struct Shared {
+    cleat::Context own = cleat::Context::open(0);
+    cleat::DeviceBuffer buffer = own.allocate(20 * kMiB);
+  } shared;
+  const ForeignUser foreign;
+  const auto callback = [](void* data) {
+    static_cast<Shared*>(data)->buffer.close();
+    static_cast<Shared*>(data)->own.close();
+  };
+  EXPECT_EQ(FOREIGN(cuLaunchHostFunc)(nullptr, callback, &shared), CUDA_SUCCESS);
+  EXPECT_EQ(FOREIGN(cuStreamSynchronize)(nullptr), CUDA_SUCCESS);
+  EXPECT_ERROR(shared.own.allocate(1), cleat::StateError, "closed");
+}
+
+TEST_F(Lifetime, ACallPutsBackTheThreadsOwnContext) {
+  CUcontext theirs = nullptr;
+  CUcontext current = nullptr;
+  ASSERT_EQ(FOREIGN(cuCtxCreate)(&theirs, nullptr, 0, 0), CUDA_SUCCESS);
+  EXPECT_THAT(download(stream, upload(stream, {4})), ElementsAre(4));
+  FOREIGN(cuCtxGetCurrent)(&current);
+  EXPECT_EQ(current, theirs);
+  FOREIGN(cuCtxDestroy)(theirs);
+  stream.synchronize();
+  FOREIGN(cuCtxGetCurrent)(&current);
+  EXPECT_EQ(current, nullptr);
+}
+
+TEST_F(Lifetime, CallsThatRaceAContextsCloseFinishOrThrow) {
+  for (int round = 0; round < 10; ++round) {
+    const auto own = cleat::Context::open(0);
+    std::atomic<int> wrong{0};
+    std::atomic<int> rounds{0};
+    const auto work = [&] {
+      try {
+        for (;; ++rounds) {
+          const auto queue = own.new_stream();
+          const auto pinned = own.allocate_pinned(8);
+          const auto values = upload(queue, {1, 2});
+          queue.launch(queue.capture([&] { queue.launch(add, {{}, {2}}, values, values, 2, 1); }));
+          queue.copy(values, pinned);
+          if (download(queue, values) != std::vector{2, 3}) ++wrong;
+        }
+      } catch (const cleat::StateError&) {
+        return;
+      }
+    };
+    std::vector<std::jthread> threads(4);
+    for (auto& thread : threads) thread = std::jthread(work);
+    eventually([&] { return rounds > 3 * round; });
+    own.close();
+    threads.clear();
+    EXPECT_EQ(wrong, 0);
+  }
+}
+
+TEST_F(Lifetime, ManyThreadsCloseABufferThatOthersAreUsing) {
+  const std::array queues{gpu.new_stream(), gpu.new_stream()};
+  for (int round = 0; round < 100; ++round) {
+    const auto buffer = stream.allocate(round % 2 == 0 ? 256 : 9 * kMiB);
+    const auto use = [&](const cleat::Stream& queue) {
+      try {
+        for (int i = 0; i < 20; ++i) queue.fill_ints(buffer.slice(0, 256), i);
+        buffer.close();
+      } catch (const cleat::StateError&) {
+        buffer.close();
+      }
+    };
+    const std::jthread first(use, std::cref(queues[0]));
+    const std::jthread second(use, std::cref(queues[1]));
+  }
+  EXPECT_EQ(gpu.memory_stats().device_live_bytes, 0);
+}
+
+}  // namespace
+}  // namespace support

@@ -1,0 +1,56 @@
+#include <sys/wait.h>
+
+#include <cstdio>
+
+#include "fixture.hpp"
+
+namespace support {
+namespace {
+
+/// Runs one of scenarios.cpp, checks its exit status, and returns what it wrote.
+std::string run_scenario(const std::string& name, const std::string& environment = "") {
+  const std::string command =
+      environment + " exec '" + beside_program("core_scenarios").string() + "' " + name + " 2>&1";
+  FILE* pipe = popen(command.c_str(), "r");
+  std::string output;
+  for (int c = 0; (c = std::fgetc(pipe)) != EOF;) output += static_cast<char>(c);
+  const int status = pclose(pipe);
+  EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 7) << "status " << status << "\n"
+                                                             << output;
+  return output;
+}
+
+TEST(Process, ASingletonMadeBeforeCudaIsDestroyedQuietlyAtExit) {
+  EXPECT_EQ(run_scenario("singleton-before"), "");
+}
+
+TEST(Process, ASingletonMadeAfterCudaIsDestroyedQuietlyAtExit) {
+  EXPECT_EQ(run_scenario("singleton-after"), "");
+}
+
+TEST(Process, ThreadLocalsAreDestroyedQuietly) { EXPECT_EQ(run_scenario("thread-locals"), ""); }
+
+TEST(Process, ExitIsQuietWhileEightThreadsAreBusy) {
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(run_scenario("exit-busy"), "");
+}
+
+TEST(Process, ExitIsPromptWhileAThreadWaitsForASpinningKernel) {
+  EXPECT_EQ(run_scenario("exit-stalled"), "");
+}
+
+TEST(Process, AForkedChildLeavesTheDriverAndItsParentsDataAlone) {
+  // A child inherits the heap but not the threads that own parts of it, which looks like a leak.
+  EXPECT_EQ(run_scenario("fork", "ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=report_thread_leaks=0"),
+            "");
+}
+
+TEST(Process, AResetLosesOldObjectsAndHarmsNoOthers) { EXPECT_EQ(run_scenario("reset"), ""); }
+
+TEST(Process, AKernelThatFaultsOnPurposeLosesTheContextQuietly) {
+  EXPECT_THAT(run_scenario("sticky"), testing::Not(testing::HasSubstr("cleat: ")));
+}
+
+TEST(Process, TheCoresThreadsEndWithTheLastContext) { EXPECT_EQ(run_scenario("threads-end"), ""); }
+
+}  // namespace
+}  // namespace support

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <atomic>
+#include <cleat/cleat.hpp>
+#include <cstring>
+#include <filesystem>
+#include <thread>
+#include <vector>
+
+#include "cleat/simulator.h"
+#include "driver/driver.hpp"
+
+/// Calls the driver as another library in the process would.
+#define FOREIGN_TEXT(symbol) #symbol
+#define FOREIGN(name) reinterpret_cast<decltype(&(name))>(cleat::driver::find(FOREIGN_TEXT(name)))
+
+namespace support {
+
+using namespace std::chrono_literals;
+
+inline constexpr std::size_t kMiB = std::size_t{1} << 20;
+
+inline std::filesystem::path beside_program(const char* name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
+inline bool simulated() {
+  cleat::Device::count();
+  return FOREIGN(cleat_sim_get) != nullptr;
+}
+
+inline std::int64_t sim(const char* counter) { return FOREIGN(cleat_sim_get)(counter); }
+
+inline cleat::Module load_kernels(const cleat::Context& gpu) {
+  return gpu.load_module(beside_program("kernels.ptx"));
+}
+
+inline std::vector<int> download(const cleat::Stream& stream, const cleat::DeviceSpan& buffer) {
+  std::vector<int> values(buffer.size() / sizeof(int));
+  stream.copy(buffer, std::as_writable_bytes(std::span(values)));
+  return values;
+}
+
+inline cleat::DeviceBuffer upload(const cleat::Stream& stream, const std::vector<int>& values) {
+  return stream.upload(std::as_bytes(std::span(values)));
+}
+
+template <typename Condition>
+bool eventually(Condition&& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + 20s;
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(200us);
+  }
+  return true;
+}
+
+/// Another library's hold on the primary context, which it makes current.
+struct ForeignUser {
+  ForeignUser() {
+    CUcontext primary = nullptr;
+    FOREIGN(cuDevicePrimaryCtxRetain)(&primary, 0);
+    FOREIGN(cuCtxSetCurrent)(primary);
+  }
+  ~ForeignUser() {
+    FOREIGN(cuCtxSetCurrent)(nullptr);
+    FOREIGN(cuDevicePrimaryCtxRelease)(0);
+  }
+};
+
+/// Holds a stream up with a spinning kernel.
+class Stall {
+ public:
+  Stall(const cleat::Context& gpu, const cleat::Stream& stream, const cleat::Kernel& stall)
+      : flags_(gpu.allocate_pinned(3 * sizeof(int))),
+        state_(reinterpret_cast<int*>(flags_.bytes().data())) {
+    std::memset(state_, 0, flags_.size());
+    stream.launch(stall, {}, flags_, std::uint64_t{10'000'000'000});
+    eventually([this] { return std::atomic_ref(state_[1]).load() != 0; });
+  }
+  ~Stall() { end(); }
+
+  /// Returns false if the kernel had run out of time, which shows that something waited for it.
+  bool end() const {
+    const bool held = std::atomic_ref(state_[2]).load() == 0;
+    std::atomic_ref(state_[0]).store(1);
+    return held;
+  }
+
+ private:
+  cleat::PinnedBuffer flags_;
+  int* state_;
+};
+
+}  // namespace support
