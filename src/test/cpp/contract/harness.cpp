@@ -24,6 +24,11 @@ CLEAT_FORWARD(cleat_sim_fail, (const char* name, int64_t nth, int status), (name
 // NOLINTEND(performance-unnecessary-value-param)
 #pragma GCC diagnostic pop
 
+// ThreadSanitizer would otherwise hold each child process for a second at exit.
+extern "C" __attribute__((visibility("default"))) const char* __tsan_default_options() {
+  return "atexit_sleep_ms=50";
+}
+
 namespace contract {
 namespace {
 
