@@ -42,7 +42,8 @@ Module::Module(Context& context, const std::string& image)
   if (status == CUDA_SUCCESS) return;
   if (core::is_sticky(status)) context.driver().check(status, "cuModuleLoadDataEx");
   log.resize(log.find('\0'));
-  core::raise(status, "The module could not be loaded: " + driver::describe(status) + "." +
+  core::raise(status, "The module could not be loaded: " +
+                          core::failure_text(status, "cuModuleLoadDataEx") + "." +
                           load_remedy(status) + (log.empty() ? "" : "\n" + log));
 }
 
