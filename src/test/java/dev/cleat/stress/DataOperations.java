@@ -1,0 +1,327 @@
+package dev.cleat.stress;
+
+import dev.cleat.CudaContext;
+import dev.cleat.CudaGraph;
+import dev.cleat.CudaStream;
+import dev.cleat.DeviceBuffer;
+import dev.cleat.LaunchConfig;
+import dev.cleat.stress.Owner.Lane;
+import dev.cleat.stress.World.Recording;
+import dev.cleat.stress.World.View;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** The model's operations on buffers. Each does the same to a buffer and to its model. */
+final class DataOperations {
+  private DataOperations() {}
+
+  static void allocate(Step step) {
+    World world = step.world;
+    int size =
+        step.oneIn(300)
+            ? step.random.nextInt(World.LARGEST_BUFFER)
+            : step.upTo(step.oneIn(8) ? 4 << 20 : 64 << 10);
+    // Common sizes make it likely that a block that was just closed is handed out again.
+    size = step.oneIn(2) ? 4096 << step.random.nextInt(3) : size;
+    if (world.cells.size() > 8 * world.threads || !world.reserve(size)) {
+      close(step);
+      return;
+    }
+    Owner owner = step.involve(world.anyOwner(step.random));
+    byte[] model = new byte[size];
+    boolean uploaded = step.oneIn(4);
+    Object buffer;
+    try {
+      if (uploaded) {
+        step.random.nextBytes(model);
+      }
+      buffer = uploaded ? step.lane(owner).stream.upload(model) : undefined(step, owner, size);
+    } catch (IllegalStateException e) {
+      world.refund(size);
+      throw e;
+    }
+    // No stream is noted: it is for the library to order a new buffer's first use.
+    Cell cell = step.hold(new Cell(owner, buffer, model));
+    if (!uploaded && (cell.isPinned() || step.oneIn(3))) {
+      write(step, cell, 0, size);
+    } else if (!uploaded) {
+      cell.last = step.lane(step.near(owner));
+      fill(step, cell.last.stream, cell, size).run();
+    }
+  }
+
+  private static Object undefined(Step step, Owner owner, int size) {
+    CudaContext context = owner.context;
+    return switch (step.random.nextInt(8)) {
+      case 0 -> context.allocatePinned(size);
+      case 1 -> context.allocatePinned(size, Duration.ofSeconds(30));
+      case 2, 3 -> context.allocate(size);
+      default -> step.lane(owner).stream.allocate(size);
+    };
+  }
+
+  static void close(Step step) {
+    Cell cell = step.take();
+    if (cell != null) {
+      step.close(cell);
+    }
+  }
+
+  static void drop(Step step) {
+    Cell cell = step.take();
+    if (cell != null) {
+      step.drop(cell);
+    }
+  }
+
+  static void slice(Step step) {
+    Cell cell = step.take();
+    if (cell != null) {
+      int length = step.length(cell.size());
+      cell.narrow(step.offset(cell, length) & -4, length);
+    }
+  }
+
+  static void write(Step step) {
+    Cell cell = step.take();
+    if (cell != null) {
+      int length = step.length(cell.size());
+      write(step, cell, step.offset(cell, length), length);
+    }
+  }
+
+  private static void write(Step step, Cell cell, int offset, int length) {
+    byte[] bytes = step.noise(length);
+    System.arraycopy(bytes, 0, cell.model, offset, length);
+    if (cell.isPinned()) {
+      cell.pinned(0, cell.size()).put(offset, bytes);
+      cell.last = null;
+    } else if (step.oneIn(8)) {
+      ByteBuffer hidden = ByteBuffer.wrap(bytes).asReadOnlyBuffer();
+      anyStreamFor(step, cell).copy(hidden, cell.device(offset, length));
+    } else {
+      anyStreamFor(step, cell).copy(bytes, cell.device(offset, length));
+    }
+    // The copy has read the array by now, or the data will show it.
+    Arrays.fill(bytes, (byte) 0);
+  }
+
+  static void check(Step step) {
+    Cell cell = step.take();
+    if (cell != null) {
+      check(step, cell);
+    }
+  }
+
+  static void check(Step step, Cell cell) {
+    byte[] found = new byte[cell.size()];
+    if (cell.isPinned()) {
+      cell.pinned(0, found.length).get(0, found);
+    } else {
+      anyStreamFor(step, cell).copy(cell.device(0, found.length), found);
+    }
+    cell.last = null;
+    cell.expect(0, found);
+  }
+
+  private static CudaStream anyStreamFor(Step step, Cell cell) {
+    Lane lane = step.lane(step.world.anyOwner(step.random));
+    step.order(cell, lane);
+    return lane.stream;
+  }
+
+  /** Copies between any two buffers on any stream, and often closes the source at once. */
+  static void copy(Step step) {
+    Cell from = step.take();
+    Cell to = step.take();
+    if (from == null || to == null || (from.isPinned() && to.isPinned())) {
+      return;
+    }
+    Lane lane = step.lane(step.world.anyOwner(step.random));
+    step.order(from, lane);
+    step.order(to, lane);
+    sometimesDelay(step, lane);
+    copy(step, lane.stream, from, to).run();
+    if (step.oneIn(4)) {
+      step.close(from);
+    }
+  }
+
+  /** Queues the copy, and returns what it does to the model. So do the next two. */
+  private static Runnable copy(Step step, CudaStream stream, Cell from, Cell to) {
+    int length = step.length(Math.min(from.size(), to.size()));
+    int source = step.offset(from, length);
+    int target = step.offset(to, length);
+    if (from.isPinned()) {
+      stream.copy(from.pinned(source, length), to.device(target, length));
+    } else if (to.isPinned()) {
+      stream.copy(from.device(source, length), to.pinned(target, length));
+    } else if (step.oneIn(4)) {
+      try (DeviceBuffer between = stream.allocate(length)) {
+        stream.copy(from.device(source, length), between);
+        stream.copy(between, to.device(target, length));
+      }
+    } else {
+      stream.copy(from.device(source, length), to.device(target, length));
+    }
+    return () -> System.arraycopy(from.model, source, to.model, target, length);
+  }
+
+  private static Runnable fill(Step step, CudaStream stream, Cell cell, int length) {
+    int offset = step.offset(cell, length) & -4;
+    int value = step.random.nextInt();
+    if (length % 4 != 0 || step.oneIn(2)) {
+      stream.fillBytes(cell.device(offset, length), (byte) value);
+      return () -> Arrays.fill(cell.model, offset, offset + length, (byte) value);
+    }
+    stream.fillInts(cell.device(offset, length), value);
+    return () -> {
+      ByteBuffer words = cell.modelWords();
+      for (int at = offset; at < offset + length; at += 4) {
+        words.putInt(at, value);
+      }
+    };
+  }
+
+  private static Runnable add(Step step, Lane lane, Cell from, Cell to) {
+    int most = step.world.simulated ? 4 << 10 : 4 << 20;
+    int length = step.length(Math.min(most, Math.min(from.size(), to.size()))) & -4;
+    int source = step.offset(from, length) & -4;
+    int target = from.equals(to) ? source : step.offset(to, length) & -4;
+    int amount = step.random.nextInt();
+    lane.stream.launch(
+        step.near(lane.owner).add,
+        LaunchConfig.covering(length / 4),
+        from.slice(source, length),
+        to.slice(target, length),
+        length / 4,
+        amount);
+    return () -> {
+      ByteBuffer in = from.modelWords();
+      ByteBuffer out = to.modelWords();
+      for (int at = 0; at < length; at += 4) {
+        out.putInt(target + at, in.getInt(source + at) + amount);
+      }
+    };
+  }
+
+  static void fill(Step step) {
+    Cell cell = step.take();
+    if (cell != null && !cell.isPinned()) {
+      Lane lane = step.lane(step.near(cell.owner));
+      step.order(cell, lane);
+      sometimesDelay(step, lane);
+      fill(step, lane.stream, cell, step.length(cell.size())).run();
+    }
+  }
+
+  static void launch(Step step) {
+    Cell to = step.take();
+    Cell other = step.take();
+    if (to == null) {
+      return;
+    }
+    Cell from = other != null && other.owner.sharesAddressesWith(to.owner) ? other : to;
+    Lane lane = step.lane(step.near(to.owner));
+    step.order(from, lane);
+    step.order(to, lane);
+    sometimesDelay(step, lane);
+    add(step, lane, from, to).run();
+    if (step.oneIn(4)) {
+      step.close(from);
+    }
+  }
+
+  /** A device that keeps up with the host would hide memory that is reused too early. */
+  private static void sometimesDelay(Step step, Lane lane) {
+    if (step.oneIn(12)) {
+      long nanos = step.random.nextLong(1_000_000);
+      lane.stream.launch(lane.owner.stall, LaunchConfig.of(1, 1), lane.owner.stallFlags, nanos);
+    }
+  }
+
+  static void capture(Step step) {
+    Cell from = step.take();
+    Cell to = step.take();
+    if (from == null || to == null || !from.owner.sharesAddressesWith(to.owner)) {
+      return;
+    }
+    Owner owner = step.near(to.owner);
+    Lane lane = owner.lanes.peek(step.random);
+    if (lane == null || step.world.recordings.size() > step.world.threads || !step.claim(lane)) {
+      return;
+    }
+    List<Runnable> effects = new ArrayList<>();
+    CudaGraph graph =
+        lane.stream.capture(
+            () -> {
+              for (int nodes = step.random.nextInt(5); nodes > 0; nodes--) {
+                if (!to.isPinned() && step.oneIn(4)) {
+                  effects.add(fill(step, lane.stream, to, step.length(to.size())));
+                } else if ((from.isPinned() && to.isPinned()) || step.oneIn(2)) {
+                  effects.add(add(step, lane, step.oneIn(2) ? from : to, to));
+                } else {
+                  effects.add(copy(step, lane.stream, from, to));
+                }
+              }
+            });
+    if (step.oneIn(2)) {
+      from.close();
+    }
+    step.keep(from);
+    step.keep(to);
+    step.world.recordings.put(new Recording(owner, graph, List.of(from, to), effects));
+  }
+
+  static void replay(Step step) {
+    Recording recording = step.world.recordings.take(step.random);
+    if (recording == null) {
+      return;
+    }
+    recording.cells().forEach(step::hold);
+    Lane lane = step.lane(step.near(step.involve(recording.owner())));
+    recording.cells().forEach(cell -> step.order(cell, lane));
+    sometimesDelay(step, lane);
+    lane.stream.launch(recording.graph());
+    recording.effects().forEach(Runnable::run);
+    if (step.oneIn(3)) {
+      check(step, recording.cells().get(1));
+    }
+    if (!step.oneIn(4)) {
+      recording.cells().forEach(step::keep);
+      step.world.recordings.put(recording);
+      return;
+    }
+    if (!step.oneIn(8)) {
+      recording.graph().close();
+    }
+    recording.cells().stream().filter(Cell::isClosed).forEach(step::drop);
+  }
+
+  /** Closes a pinned buffer and keeps its view, or checks a view that was kept. */
+  static void view(Step step) {
+    View old = step.oneIn(3) ? step.world.views.take(step.random) : null;
+    if (old != null) {
+      check(step.world, old);
+      return;
+    }
+    Cell cell = step.take();
+    if (cell != null && cell.isPinned() && step.world.views.size() < step.world.threads) {
+      check(step, cell);
+      View view = new View(cell.pinned(0, cell.size()).asByteBuffer(), cell);
+      cell.close();
+      step.keep(cell);
+      step.world.views.put(view);
+    }
+  }
+
+  static void check(World world, View view) {
+    byte[] found = new byte[view.cell().size()];
+    view.memory().get(found);
+    view.cell().expect(0, found);
+    world.refund(view.cell().weight);
+  }
+}

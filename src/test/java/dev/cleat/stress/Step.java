@@ -1,0 +1,154 @@
+package dev.cleat.stress;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.cleat.CudaEvent;
+import dev.cleat.stress.Owner.Lane;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.Lock;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** What one operation has in hand, and the ordering that a correct program owes the library. */
+final class Step {
+  final World world;
+  final RandomGenerator random;
+
+  private final List<Cell> held = new ArrayList<>();
+  private final List<Owner> involved = new ArrayList<>();
+  private final List<Lock> locks = new ArrayList<>();
+
+  private Step(World world, RandomGenerator random) {
+    this.world = world;
+    this.random = random;
+  }
+
+  /** Returns false if the operation met a context that another thread had closed. */
+  @CanIgnoreReturnValue
+  static boolean run(World world, RandomGenerator random, Consumer<Step> operation) {
+    Step step = new Step(world, random);
+    try {
+      operation.accept(step);
+      step.held.forEach(world.cells::put);
+      return true;
+    } catch (IllegalStateException e) {
+      if (!String.valueOf(e.getMessage()).endsWith(" is closed.")
+          || step.involved.stream().noneMatch(Owner::mayBeClosed)) {
+        throw e;
+      }
+      List.copyOf(step.held).forEach(step::close);
+      return false;
+    } finally {
+      step.locks.forEach(Lock::unlock);
+    }
+  }
+
+  boolean oneIn(int times) {
+    return random.nextInt(times) == 0;
+  }
+
+  /** From 0 to {@code most}, with each order of magnitude as likely as the next. */
+  int upTo(int most) {
+    return Math.min(most, (int) Math.pow(most + 2.0, random.nextDouble()) - 1);
+  }
+
+  int length(int most) {
+    return oneIn(3) ? most : upTo(most);
+  }
+
+  int offset(Cell cell, int length) {
+    return random.nextInt(cell.size() - length + 1);
+  }
+
+  byte[] noise(int length) {
+    byte[] bytes = new byte[length];
+    random.nextBytes(bytes);
+    return bytes;
+  }
+
+  @CanIgnoreReturnValue
+  Owner involve(Owner owner) {
+    involved.add(owner);
+    return owner;
+  }
+
+  /** The cell goes on the shelf when the step ends. */
+  @CanIgnoreReturnValue
+  Cell hold(Cell cell) {
+    held.add(cell);
+    involve(cell.owner);
+    return cell;
+  }
+
+  @Nullable Cell take() {
+    Cell cell = world.cells.take(random);
+    return cell == null ? null : hold(cell);
+  }
+
+  /** The cell is the caller's to keep. */
+  void keep(Cell cell) {
+    held.remove(cell);
+  }
+
+  void drop(Cell cell) {
+    keep(cell);
+    world.refund(cell.weight);
+  }
+
+  void close(Cell cell) {
+    cell.close();
+    drop(cell);
+  }
+
+  /** Any context whose kernels can use the buffers of this one. */
+  Owner near(Owner owner) {
+    Owner other = world.anyOwner(random);
+    return involve(other.sharesAddressesWith(owner) ? other : owner);
+  }
+
+  /** Any open stream of a context, which nobody captures or closes until the step ends. */
+  Lane lane(Owner owner) {
+    Lane lane = oneIn(4) ? null : owner.lanes.peek(random);
+    return lane != null && share(lane).drained == null ? lane : share(owner.home);
+  }
+
+  /** Whether this step now has the open stream to itself. */
+  boolean claim(Lane lane) {
+    involve(lane.owner);
+    if (!lane.lock.writeLock().tryLock()) {
+      return false;
+    }
+    locks.add(lane.lock.writeLock());
+    return lane.drained == null;
+  }
+
+  /** Puts what is next queued on the stream after the cell's earlier work, in one of three ways. */
+  void order(Cell cell, Lane next) {
+    Lane last = cell.last;
+    if (last != null && !last.equals(next)) {
+      CompletableFuture<Void> drained = share(last).drained;
+      if (drained != null) {
+        drained.join();
+      } else if (oneIn(16)) {
+        last.stream.whenDone().join();
+      } else if (oneIn(16)) {
+        last.stream.synchronize();
+      } else {
+        try (CudaEvent event = last.owner.context.newEvent()) {
+          last.stream.record(event);
+          next.stream.waitFor(event);
+        }
+      }
+    }
+    cell.last = next;
+  }
+
+  private Lane share(Lane lane) {
+    involve(lane.owner);
+    lane.lock.readLock().lock();
+    locks.add(lane.lock.readLock());
+    return lane;
+  }
+}
