@@ -12,7 +12,7 @@ __device__ float3 operator+(float3 a, float3 b) { return {a.x + b.x, a.y + b.y, 
 __device__ float3 operator-(float3 a, float3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 __device__ float3 operator*(float3 a, float s) { return {a.x * s, a.y * s, a.z * s}; }
 __device__ float dot(float3 a, float3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-__device__ float3 unit(float3 a) { return a * rsqrtf(dot(a, a) + 1e-12f); }
+__device__ float3 unit(float3 a) { return a * rsqrtf(dot(a, a)); }
 __device__ float mix(float a, float b, float t) { return a + (b - a) * t; }
 __device__ float3 mix(float3 a, float3 b, float t) { return a + (b - a) * t; }
 __device__ float ramp(float from, float to, float x) {
@@ -73,8 +73,9 @@ __device__ Material classify(float value) {
 }
 
 __device__ float3 shade(float3 colour, float3 gradient, float3 light, float3 halfway) {
-  const float3 normal = unit(gradient);
-  const float diffuse = fabsf(dot(normal, light));
+  // A weak gradient is noise, not a surface: the normal shrinks, and even light takes its place.
+  const float3 normal = gradient * rsqrtf(dot(gradient, gradient) + 900.0f);
+  const float diffuse = fabsf(dot(normal, light)) + 0.7f * (1 - dot(normal, normal));
   float gloss = dot(normal, halfway);
   for (int i = 0; i < 5; ++i) gloss *= gloss;
   return colour * (0.25f + 0.8f * diffuse) + float3{1, 1, 1} * (0.3f * gloss);
