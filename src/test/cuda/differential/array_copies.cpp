@@ -67,10 +67,10 @@ static void exercise_volumes(cudaStream_t stream) {
                          .kind = kToHost};
   OK(cudaMemcpy3D, &down);
   EXPECT(same_bytes(back + 512, host + 3 * 512 + 2 * 64 + 4, 12));
-  // Beside an array, does a pointer's position count bytes or elements?
+  // Beside an array, a pointer's position counts the array's elements.
   down.dstPos = {4, 1, 0};
   TRY(cudaMemcpy3D, &down);
-  SHOW(same_bytes(back + 64 + 4, back + 512, 12));
+  SHOW(same_bytes(back + 64 + 16, host + 3 * 512 + 2 * 64 + 4, 12));
   SHOW(checksum(back, 2048));
   down.dstPos.x = 8;
   TRY(cudaMemcpy3D, &down);

@@ -41,7 +41,7 @@ static void exercise_3d_copy_nodes() {
   show_copy_node(down);
   OK(run_graph, graph);
   // Beside an array, a pointer's position counts the array's elements.
-  SHOW(same_bytes(device + 16, host + 160, 32));
+  EXPECT(same_bytes(device + 16, host + 160, 32));
   SHOW(checksum(device, 512));
 
   graph = new_graph();

@@ -60,6 +60,8 @@ void show_frame(const EglFrame& frame) {
         frame.type, frame.colour_format, plane.width, plane.height, plane.depth, plane.pitch,
         plane.channels);
   SHOW(plane.format);
+  if (frame.type == 1)
+    SHOW(cudaExtent{frame.memory[0].pitch, frame.memory[0].xsize, frame.memory[0].ysize});
 }
 
 void exercise_gl_buffers(cudaStream_t stream) {
@@ -120,7 +122,7 @@ void exercise_gl_images() {
   OK(cudaGraphicsUnregisterResource, resource);
 }
 
-void pass_one_frame(void* display, bool with_flags) {
+void pass_frames(void* display, bool with_flags) {
   const int settings[] = {kEglFifoLength, 2, kEglNone};
   void* egl_stream = gl<void*>("eglCreateStreamKHR", display, settings);
   SHOW(egl_stream != nullptr);
@@ -134,20 +136,24 @@ void pass_one_frame(void* display, bool with_flags) {
   if (!succeeded()) return;
   TRY(cudaEGLStreamProducerConnect, &producer, egl_stream, 128, 16);
   if (!succeeded()) return;
-  char* pixels = device_bytes(512 * 16, 2);
-  EglFrame sent{{{pixels, 512, 512, 16}}, {{128, 16, 1, 512, 4, kByte4}}, 1, 1, kArgb}, got{};
+  EglFrame got{};
   GraphicsResource resource = nullptr;
-  TRY(cudaEGLStreamProducerPresentFrame, &producer, sent, &stream);
-  TRY(cudaEGLStreamConsumerAcquireFrame, &consumer, &resource, &stream, 100000);
-  if (succeeded()) {
+  // The consumer keeps its latest frame, so only a second one lets the first go back.
+  for (int round = 0; round < 2; ++round) {
+    char* pixels = device_bytes(512 * 16, 2 + round);
+    const EglFrame sent{{{pixels, 512, 512, 16}}, {{128, 16, 1, 512, 4, kByte4}}, 1, 1, kArgb};
+    TRY(cudaEGLStreamProducerPresentFrame, &producer, sent, &stream);
+    TRY(cudaEGLStreamConsumerAcquireFrame, &consumer, &resource, &stream, 100000);
+    if (!succeeded()) break;
     OK(cudaGraphicsResourceGetMappedEglFrame, &got, resource, 0, 0);
     show_frame(got);
-    SHOW(cudaExtent{got.memory[0].pitch, got.memory[0].xsize, got.memory[0].ysize});
     if (got.type == 1) EXPECT(same_bytes(got.memory[0].ptr, pixels, 512));
     OK(cudaEGLStreamConsumerReleaseFrame, &consumer, resource, &stream);
-    TRY(cudaEGLStreamProducerReturnFrame, &producer, &got, &stream);
-    if (succeeded()) show_frame(got);
   }
+  OK(cudaDeviceSynchronize);
+  got = {};
+  TRY(cudaEGLStreamProducerReturnFrame, &producer, &got, &stream);
+  if (succeeded()) show_frame(got);
   TRY(cudaEGLStreamProducerDisconnect, &producer);
   TRY(cudaEGLStreamConsumerDisconnect, &consumer);
 }
@@ -167,8 +173,8 @@ CASE(opengl_and_egl, kGpuOnly) {
   OK(cudaGLSetGLDevice, 0);
   exercise_gl_buffers(new_stream());
   exercise_gl_images();
-  pass_one_frame(display, false);
-  pass_one_frame(display, true);
+  pass_frames(display, false);
+  pass_frames(display, true);
 }
 
 CASE(graphics_refusals, kGpuOnly) {
@@ -226,7 +232,8 @@ CASE(graphics_refusals, kGpuOnly) {
   TRY(cudaMalloc, &memory, 16);
 }
 
-// NVIDIA's runtime can fail every later call here, with cudaErrorDevicesUnavailable.
+// Without a current GL context, NVIDIA's runtime fails this call and the next, with
+// cudaErrorDevicesUnavailable.
 CASE(gl_device_before_gl, kGpuOnly) {
   void* memory = nullptr;
   TRY(cudaGLSetGLDevice, 0);
