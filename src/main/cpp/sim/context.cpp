@@ -35,11 +35,12 @@ std::shared_ptr<Context> peek_context(CUcontext handle) {
   return std::static_pointer_cast<Context>(peek_object(Kind::kContext, handle));
 }
 
-bool is_primary(CUcontext handle) {
-  for (int ordinal = 0; ordinal < device_count(); ++ordinal) {
-    if (device_at(ordinal).primary == handle) return true;
+/// The device whose primary context this is, active or not, or null.
+Device* device_of_primary(CUcontext handle) {
+  for (int ordinal = 0; handle != nullptr && ordinal < device_count(); ++ordinal) {
+    if (device_at(ordinal).primary == handle) return &device_at(ordinal);
   }
-  return false;
+  return nullptr;
 }
 
 CUcontext current_handle() {
@@ -57,9 +58,14 @@ std::shared_ptr<Context> asked_context(CUcontext handle) {
   return context;
 }
 
+CUdevice asked_device(CUcontext handle) {
+  const Device* device = device_of_primary(handle != nullptr ? handle : current_handle());
+  return (device != nullptr ? device : asked_context(handle)->device)->ordinal;
+}
+
 /// An inactive primary context may be made current, and then refuses all work.
 void require_bindable(CUcontext handle) {
-  if (handle == nullptr || !is_primary(handle)) find<Context>(handle, CUDA_ERROR_INVALID_VALUE);
+  if (device_of_primary(handle) == nullptr) find<Context>(handle, CUDA_ERROR_INVALID_VALUE);
 }
 
 CUcontext start_context(Device& device, unsigned flags, CUcontext handle) {
@@ -225,7 +231,7 @@ CUresult cuCtxCreate(CUcontext* context, CUctxCreateParams* parameters, unsigned
 
 CUresult cuCtxDestroy(CUcontext handle) {
   return call([&] {
-    require(handle == nullptr || !is_primary(handle), CUDA_ERROR_INVALID_CONTEXT);
+    require(device_of_primary(handle) == nullptr, CUDA_ERROR_INVALID_CONTEXT);
     end_context(find<Context>(handle, CUDA_ERROR_INVALID_VALUE));
     if (current_handle() == handle) this_thread().contexts.pop_back();
   });
@@ -260,11 +266,11 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) {
-  return call([&] { out(device) = asked_context(nullptr)->device->ordinal; });
+  return call([&] { out(device) = asked_device(nullptr); });
 }
 
 CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
-  return call([&] { out(device) = asked_context(context)->device->ordinal; });
+  return call([&] { out(device) = asked_device(context); });
 }
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
@@ -279,7 +285,10 @@ CUresult cuCtxGetApiVersion(CUcontext context, unsigned* version) {
 }
 
 CUresult cuCtxGetFlags(unsigned* flags) {
-  return call([&] { out(flags) = asked_context(nullptr)->flags; });
+  return call([&] {
+    const bool primary = device_of_primary(current_handle()) != nullptr;
+    out(flags) = asked_context(nullptr)->flags | (primary ? CU_CTX_MAP_HOST : 0);
+  });
 }
 
 CUresult cuCtxSetFlags(unsigned flags) {

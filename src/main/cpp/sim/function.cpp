@@ -24,6 +24,7 @@ FunctionSettings effective_settings(const Function& function) {
 }
 
 int resident_blocks(const Function& function, int threads, std::size_t dynamic_shared) {
+  current_context();
   require(threads > 0);
   if (static_cast<unsigned>(threads) > function.info().max_threads ||
       dynamic_shared > static_cast<std::size_t>(max_dynamic_shared(function))) {

@@ -104,7 +104,7 @@ CUresult cuGraphUpload(CUgraphExec handle, CUstream stream) {
 }
 
 CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {
-  return call([&] {
+  return tolerant_call([&] {
     const auto executable = find_executable(handle);
     const StreamPtr stream = stream_for_work(stream_handle);
     wait_for_room(*stream);

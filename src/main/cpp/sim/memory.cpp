@@ -18,6 +18,12 @@ std::shared_ptr<Context> context_for_memory() {
   return context;
 }
 
+/// A free needs no current context, but fails with one that is beyond use.
+void admit_free() {
+  if (!this_thread().contexts.empty()) current_context();
+  refuse_if_unsafe_for_captures();
+}
+
 void allocate_pinned(void** address, std::size_t size, unsigned flags) {
   const auto context = context_for_memory();
   require(flags < 2 * CU_MEMHOSTALLOC_WRITECOMBINED);
@@ -101,7 +107,7 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned flags) {
 
 CUresult cuMemFree(CUdeviceptr address) {
   return call([&] {
-    context_for_memory();
+    admit_free();
     if (address == 0) return;
     const AllocationPtr allocation = allocation_to_free(address);
     require(allocation->pool || !allocation->on_host());
@@ -119,7 +125,7 @@ CUresult cuMemHostAlloc(void** address, size_t size, unsigned flags) {
 
 CUresult cuMemFreeHost(void* address) {
   return call([&] {
-    context_for_memory();
+    admit_free();
     if (address == nullptr) return;
     const AllocationPtr allocation = allocation_to_free(reinterpret_cast<std::uint64_t>(address));
     require(allocation->type == MemoryType::kPinned && !allocation->pool);
@@ -149,7 +155,7 @@ CUresult cuMemHostRegister(void* address, size_t size, unsigned flags) {
 
 CUresult cuMemHostUnregister(void* address) {
   return call([&] {
-    context_for_memory();
+    admit_free();
     require(address != nullptr);
     const auto allocation = allocation_at(reinterpret_cast<std::uint64_t>(address));
     require(allocation != nullptr, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);

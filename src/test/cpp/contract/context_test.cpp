@@ -121,7 +121,7 @@ TEST(PrimaryContext, IsActiveWhileRetained) {
     EXPECT_EQ(use_primary(), use_primary());
     unsigned flags = 0;
     EXPECT_OK(cuCtxGetFlags(&flags));
-    EXPECT_EQ(flags, CU_CTX_SCHED_BLOCKING_SYNC);
+    EXPECT_EQ(flags, CU_CTX_SCHED_BLOCKING_SYNC | CU_CTX_MAP_HOST);
     EXPECT_OK(cuDevicePrimaryCtxRelease(0));
     EXPECT_TRUE(primary_is_active());
     EXPECT_OK(cuDevicePrimaryCtxRelease(0));
@@ -145,7 +145,7 @@ TEST(Reset, KeepsTheHandleChangesTheIdAndReusesAddresses) {
     EXPECT_FALSE(primary_is_active());
     EXPECT_EQ(current(), context);
     EXPECT_STATUS(cuCtxGetId(nullptr, &new_id), CONTEXT_IS_DESTROYED);
-    EXPECT_STATUS(cuCtxGetDevice(&device), CONTEXT_IS_DESTROYED);
+    EXPECT_OK(cuCtxGetDevice(&device));
     EXPECT_STATUS(cuMemFree(old_block), CONTEXT_IS_DESTROYED);
     EXPECT_OK(cuCtxSetCurrent(context));
     EXPECT_EQ(use_primary(), context);

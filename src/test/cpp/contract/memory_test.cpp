@@ -1,3 +1,4 @@
+#include <future>
 #include <numeric>
 
 #include "harness.hpp"
@@ -57,6 +58,61 @@ TEST_F(Memory, AWaitingFreeBlocksOtherThreadsLaunches) {
     freeing.join();
     launching.join();
   }
+}
+
+TEST_F(Memory, AWaitingFreeBlocksOtherWorkButNotQueries) {
+  int* number = pinned_ints(1);
+  const CUdeviceptr memory = device_memory(4);
+  CUmemoryPool pool = new_pool();
+  const CUdeviceptr pooled = allocate_from(pool, stream, 64);
+  CUevent event = new_event();
+  CUevent idle = new_event();
+  EXPECT_OK(cuEventRecord(idle, stream));
+  EXPECT_OK(cuStreamSynchronize(stream));
+  CUdeviceptr block = 0;
+  CUdeviceptr late = 0;
+  EXPECT_OK(cuMemAlloc(&block, kMiB));
+  struct Attempt {
+    const char* name;
+    bool blocks;
+    std::function<CUresult(CUstream)> make;
+    CUstream stream = nullptr;
+    std::future<CUresult> status;
+  };
+  Attempt attempts[] = {
+      {"record", true, [&](CUstream on) { return cuEventRecord(event, on); }},
+      {"copy", true, [&](CUstream on) { return cuMemcpyHtoDAsync(memory, number, 4, on); }},
+      {"allocate", true, [&](CUstream on) { return cuMemAllocFromPoolAsync(&late, 64, pool, on); }},
+      {"free", true, [&](CUstream on) { return cuMemFreeAsync(pooled, on); }},
+      {"stream query", false, [&](CUstream on) { return cuStreamQuery(on); }},
+      {"event query", false, [&](CUstream) { return cuEventQuery(idle); }},
+  };
+  for (Attempt& attempt : attempts) attempt.stream = new_stream();
+  const auto start = [&](const std::function<CUresult()>& make) {
+    return std::async(std::launch::async, [this, make] {
+      EXPECT_OK(cuCtxSetCurrent(context));
+      return make();
+    });
+  };
+  const Stall kernel = stall(stream);
+  std::atomic<bool> freeing = false;
+  auto freed = start([&] { return freeing = true, cuMemFree(block); });
+  EXPECT_TRUE(eventually([&] { return freeing.load(); }));
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  for (Attempt& attempt : attempts) {
+    attempt.status = start([&] { return attempt.make(attempt.stream); });
+    const auto patience = std::chrono::milliseconds(attempt.blocks ? 50
+                                                    : simulated()  ? 10'000
+                                                                   : 500);
+    EXPECT_EQ(attempt.status.wait_for(patience) == std::future_status::timeout, attempt.blocks)
+        << attempt.name;
+  }
+  EXPECT_FALSE(kernel.ended());
+  kernel.release();
+  EXPECT_OK(freed.get());
+  for (Attempt& attempt : attempts) EXPECT_OK(attempt.status.get()) << attempt.name;
+  EXPECT_OK(cuCtxSynchronize());
+  EXPECT_OK(cuMemFreeAsync(late, stream));
 }
 
 TEST_F(Memory, RegisteredPagesServeKernelsUntilUnregistered) {

@@ -166,12 +166,12 @@ const Call kCalls[] = {
     CLEAT_CALL(800, 900, 201, 700, kReturns, cuMemAlloc(&p.made_memory, 4 * kMiB)),
     CLEAT_CALL(800, 900, 201, 700, kReturns,
                cuMemAllocManaged(&p.made_memory, 64, CU_MEM_ATTACH_GLOBAL)),
-    CLEAT_CALL(800, 900, 201, 700, kWaits, gone(p.memory, cuMemFree)),
-    CLEAT_CALL(800, 900, 201, 700, kReturns, cuMemFree(0)),
+    CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.memory, cuMemFree)),
+    CLEAT_CALL(800, 900, 0, 700, kReturns, cuMemFree(0)),
     CLEAT_CALL(800, 900, 201, 700, kReturns, cuMemAllocHost(&p.made_pinned, 64)),
-    CLEAT_CALL(800, 900, 201, 700, kWaits, gone(p.pinned, cuMemFreeHost)),
+    CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.pinned, cuMemFreeHost)),
     CLEAT_CALL(800, 900, 201, 700, kReturns, p.register_page()),
-    CLEAT_CALL(800, 900, 201, 700, kWaits, gone(p.registered, cuMemHostUnregister)),
+    CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.registered, cuMemHostUnregister)),
     CLEAT_CALL(800, 0, 0, 0, kReturns,
                cuPointerGetAttribute(&p.int_out, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, p.memory)),
     CLEAT_CALL(800, 900, 0, 0, kReturns, cuMemPoolCreate(&p.made_pool, &kDevicePool)),
@@ -185,7 +185,7 @@ const Call kCalls[] = {
                cuMemAllocFromPoolAsync(&p.made_memory, 64, p.pool, p.stream)),
     CLEAT_CALL(800, 900, 0, 700, kReturns,
                gone(p.pooled, [&](CUdeviceptr block) { return cuMemFreeAsync(block, p.stream); })),
-    CLEAT_CALL(800, 900, 201, 700, kReturns, gone(p.pooled, cuMemFree)),
+    CLEAT_CALL(800, 900, 0, 700, kReturns, gone(p.pooled, cuMemFree)),
     CLEAT_CALL(800, 0, 0, 700, kReturns, cuMemcpyHtoDAsync(p.memory, p.pinned, 4, p.stream)),
     CLEAT_CALL(800, 0, 0, 700, kReturns, cuMemcpyDtoHAsync(&p.int_out, p.memory, 4, p.stream)),
     CLEAT_CALL(800, 0, 201, 700, kReturns, cuMemcpyHtoD(p.memory, &p.int_out, 4)),
@@ -200,7 +200,7 @@ const Call kCalls[] = {
                cuFuncGetAttribute(&p.int_out, CU_FUNC_ATTRIBUTE_NUM_REGS, p.gpu.store)),
     CLEAT_CALL(800, 0, 0, 700, kReturns,
                cuFuncGetParamInfo(p.gpu.store, 0, &p.size_out, &p.size_out)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns,
+    CLEAT_CALL(800, 0, 201, 700, kReturns,
                cuOccupancyMaxActiveBlocksPerMultiprocessor(&p.int_out, p.gpu.store, 32, 0)),
     CLEAT_CALL(800, 0, 0, 0, kReturns,
                cuLibraryLoadData(&p.made_library, kernel_image().data(), nullptr, nullptr, 0,
@@ -211,7 +211,7 @@ const Call kCalls[] = {
                    p.stream, [](void*) {}, nullptr)),
     CLEAT_CALL(800, 900, 201, 700, kReturns,
                cuGraphInstantiateWithFlags(&p.made_executable, p.graph, 0)),
-    CLEAT_CALL(800, 0, 0, 700, kReturns, cuGraphLaunch(p.executable, p.stream)),
+    CLEAT_CALL(0, 0, 0, 700, kReturns, cuGraphLaunch(p.executable, p.stream)),
     CLEAT_CALL(800, 900, 0, 0, kReturns, gone(p.executable, cuGraphExecDestroy)),
     CLEAT_CALL(800, 0, 0, 0, kReturns, gone(p.graph, cuGraphDestroy)),
 };
@@ -273,7 +273,7 @@ TEST_F(Situation, ARelaxedThreadRuinsACaptureOnlyByCallsOnTheWholeContext) {
   }
 }
 
-TEST_F(Situation, OnlyCallsThatNameNoObjectNeedACurrentContext) {
+TEST_F(Situation, MostCallsThatNameAnObjectNeedNoCurrentContext) {
   for (const Call& call : kCalls) {
     props.restock();
     on_other_thread([&] { EXPECT_EQ(call.make(props), call.without_context) << call.text; });
