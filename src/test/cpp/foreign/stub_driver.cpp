@@ -1,0 +1,4 @@
+#include <cuda.h>
+
+CUresult cuInit(unsigned) { return CUDA_ERROR_STUB_LIBRARY; }
+CUresult cuDriverGetVersion(int*) { return CUDA_ERROR_STUB_LIBRARY; }

@@ -1,0 +1,81 @@
+package dev.cleat.faults;
+
+import static dev.cleat.faults.Rig.KIB;
+import static dev.cleat.faults.Rig.MIB;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cleat.CudaContext;
+import dev.cleat.CudaEvent;
+import dev.cleat.CudaStream;
+import dev.cleat.DeviceBuffer;
+import dev.cleat.MemoryStats;
+import dev.cleat.PinnedBuffer;
+import java.io.IOException;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+class ShortLivedThreadsTest {
+  @Test
+  @Tag("exclusive-gpu")
+  void threadsThatComeAndGoLeaveNothingBehindWithoutACollection() throws Exception {
+    // This collector never collects, and with no compiler the JVM's own memory stands still.
+    Child.create()
+        .options("-XX:+UnlockExperimentalVMOptions", "-Xint")
+        .collector("-XX:+UseEpsilonGC")
+        .fixedHeap(Child.count(64, 384) + "m")
+        .runQuietly(ShortLivedThreadsTest::compareWithTheFirstHundred);
+  }
+
+  private static void compareWithTheFirstHundred() throws IOException {
+    try (Rig rig = new Rig()) {
+      workOnNewThreads(rig, 100);
+      long cached = cachedBytes(rig);
+      rig.gpu.trim();
+      Map<String, Long> objects = Footprint.driverObjects();
+      long freeOnDevice = rig.gpu.freeDeviceMemory();
+      int descriptors = Footprint.descriptors();
+      int threads = Footprint.threads();
+      long resident = Footprint.residentBytes();
+
+      workOnNewThreads(rig, Child.count(1_000, 10_000));
+
+      assertThat(cachedBytes(rig)).as("cached bytes").isLessThanOrEqualTo(2 * cached + 64 * KIB);
+      rig.gpu.trim();
+      assertThat(rig.gpu.memoryStats().deviceLiveBytes()).isZero();
+      assertThat(rig.gpu.memoryStats().pinnedLiveBytes()).isZero();
+      assertThat(Footprint.driverObjects()).isEqualTo(objects);
+      assertThat(rig.gpu.freeDeviceMemory()).isGreaterThanOrEqualTo(freeOnDevice - 4 * MIB);
+      assertThat(Footprint.descriptors()).as("descriptors").isLessThanOrEqualTo(descriptors);
+      // A thread is still listed for a moment after it has been joined.
+      Threads.await("no thread is left over", () -> Footprint.threads() <= threads);
+      assertThat(Footprint.residentBytes() - resident).as("growth").isLessThan(4 * MIB);
+    }
+  }
+
+  private static void workOnNewThreads(Rig rig, int count) {
+    for (int i = 0; i < count; i++) {
+      int value = i;
+      Threads.start(() -> work(rig, value)).join();
+    }
+  }
+
+  private static void work(Rig rig, int value) {
+    try (CudaContext own = value % 100 == 50 ? CudaContext.open(0) : null;
+        CudaStream stream = (own == null ? rig.gpu : own).newStream();
+        CudaEvent done = stream.context().newEvent();
+        PinnedBuffer result = stream.context().allocatePinned(64);
+        DeviceBuffer values = stream.upload(Rig.ints(64, value))) {
+      rig.add(stream, values, values, 1);
+      stream.copy(values, result);
+      stream.record(done);
+      done.synchronize();
+      Rig.assertHolds(result, value + 1);
+    }
+  }
+
+  private static long cachedBytes(Rig rig) {
+    MemoryStats stats = rig.gpu.memoryStats();
+    return stats.deviceCachedBytes() + stats.pinnedCachedBytes();
+  }
+}

@@ -1,0 +1,86 @@
+package dev.cleat.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Stopwatch;
+import com.google.common.util.concurrent.Futures;
+import com.google.common.util.concurrent.Uninterruptibles;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+
+/** Daemon threads whose failures reach the test. */
+final class Threads {
+  interface Task {
+    void run() throws Exception;
+  }
+
+  interface NumberedTask {
+    void run(int number) throws Exception;
+  }
+
+  /** A task on a thread of its own. */
+  record Running(Thread thread, FutureTask<?> result) {
+    /** Waits for the thread's end, and throws what it threw. */
+    void join() {
+      Uninterruptibles.joinUninterruptibly(thread);
+      Futures.getUnchecked(result);
+    }
+
+    /** Returns once the thread is inside a method of this name. */
+    void awaitInside(String method) {
+      await(
+          "a thread is inside " + method,
+          () ->
+              Arrays.stream(thread.getStackTrace())
+                  .anyMatch(frame -> frame.getMethodName().equals(method)));
+    }
+  }
+
+  private static final Duration PATIENCE = Duration.ofSeconds(15);
+
+  private Threads() {}
+
+  @CanIgnoreReturnValue
+  static Running start(Task task) {
+    FutureTask<?> result =
+        new FutureTask<>(
+            () -> {
+              task.run();
+              return true;
+            });
+    Thread thread = new Thread(result);
+    thread.setDaemon(true);
+    thread.start();
+    return new Running(thread, result);
+  }
+
+  static List<Running> start(int count, NumberedTask task) {
+    return IntStream.range(0, count).mapToObj(i -> start(() -> task.run(i))).toList();
+  }
+
+  static void inParallel(int count, NumberedTask task) {
+    List<Running> all = start(count, task);
+    all.forEach(each -> Uninterruptibles.joinUninterruptibly(each.thread()));
+    all.forEach(Running::join);
+  }
+
+  static void await(String what, BooleanSupplier condition) {
+    assertThat(becomesTrue(condition)).as(what).isTrue();
+  }
+
+  static boolean becomesTrue(BooleanSupplier condition) {
+    Stopwatch waited = Stopwatch.createStarted();
+    while (!condition.getAsBoolean()) {
+      if (waited.elapsed().compareTo(PATIENCE) > 0) {
+        return false;
+      }
+      Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(1));
+    }
+    return true;
+  }
+}
