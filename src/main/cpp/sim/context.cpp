@@ -274,7 +274,12 @@ CUresult cuCtxGetDevice_v2(CUdevice* device, CUcontext context) {
 }
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
-  return call([&] { out(id) = asked_context(context)->id; });
+  return call([&] {
+    const auto found = asked_context(context);
+    // Only the form that names no context reports a fault.
+    if (context == nullptr) require_usable(*found);
+    out(id) = found->id;
+  });
 }
 
 CUresult cuCtxGetApiVersion(CUcontext context, unsigned* version) {
@@ -286,8 +291,12 @@ CUresult cuCtxGetApiVersion(CUcontext context, unsigned* version) {
 
 CUresult cuCtxGetFlags(unsigned* flags) {
   return call([&] {
-    const bool primary = device_of_primary(current_handle()) != nullptr;
-    out(flags) = asked_context(nullptr)->flags | (primary ? CU_CTX_MAP_HOST : 0);
+    const Device* device = device_of_primary(current_handle());
+    if (device != nullptr && !peek_context(device->primary)) {
+      out(flags) = device->primary_flags;
+    } else {
+      out(flags) = asked_context(nullptr)->flags | (device != nullptr ? CU_CTX_MAP_HOST : 0);
+    }
   });
 }
 

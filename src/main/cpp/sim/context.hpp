@@ -42,6 +42,12 @@ struct Context : Object {
   int frees_waiting = 0;
   std::condition_variable frees_done;
 
+  /// Its created streams, and how many it has room for. Making more room waits for its work.
+  /// On an H100 the 36th stream waited, and then about every 43rd.
+  std::size_t streams = 0;
+  std::size_t stream_room = 35;
+  static constexpr std::size_t kStreamRoomStep = 43;
+
   std::shared_ptr<Stream> legacy_stream;
   /// The last operation of each blocking stream that the legacy stream has not yet waited for.
   std::map<std::uint64_t, std::shared_ptr<Operation>> blocking_tails;

@@ -140,7 +140,11 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDeviceGetPCIBusId(char* text, int size, CUdevice device) {
-  return call([&] { write_text(bus_id(device_at(device)), text, size); });
+  return call([&] {
+    const std::string id = bus_id(device_at(device));
+    write_text(id, text, size);
+    require(id.size() < static_cast<std::size_t>(size));
+  });
 }
 
 CUresult cuDeviceGetByPCIBusId(CUdevice* device, const char* text) {

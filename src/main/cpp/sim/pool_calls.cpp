@@ -27,13 +27,15 @@ std::shared_ptr<Pool> current_pool(Device& device) {
   return device.chosen_pool ? device.chosen_pool : default_pool(device);
 }
 
+Device& pool_device(CUdevice ordinal) {
+  require(ordinal >= 0 && ordinal < device_count());
+  return device_at(ordinal);
+}
+
 /// Null for host memory.
 Device* device_of(const CUmemLocation& location) {
   const int type = as_number(location.type);
-  if (type == CU_MEM_LOCATION_TYPE_DEVICE) {
-    require(location.id >= 0 && location.id < device_count());
-    return &device_at(location.id);
-  }
+  if (type == CU_MEM_LOCATION_TYPE_DEVICE) return &pool_device(location.id);
   require(type == CU_MEM_LOCATION_TYPE_HOST ||
           (type == CU_MEM_LOCATION_TYPE_HOST_NUMA && location.id == 0));
   return nullptr;
@@ -186,13 +188,13 @@ CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* handle, CUdevice device) {
 }
 
 CUresult cuDeviceGetMemPool(CUmemoryPool* handle, CUdevice device) {
-  return call([&] { out(handle) = handle_of(*current_pool(device_at(device))); });
+  return call([&] { out(handle) = handle_of(*current_pool(pool_device(device))); });
 }
 
 CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle) {
   return call([&] {
     const auto pool = find_pool(handle);
-    require(pool->device() == &device_at(device));
+    require(pool->device() == &pool_device(device));
     device_at(device).chosen_pool = pool;
   });
 }

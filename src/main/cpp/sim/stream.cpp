@@ -32,6 +32,12 @@ StreamPtr per_thread_stream(const std::shared_ptr<Context>& context) {
 void create_stream(CUstream* handle, unsigned flags, int priority) {
   const auto context = current_context();
   require(handle != nullptr && flags <= CU_STREAM_NON_BLOCKING);
+  if (context->streams >= context->stream_room) {
+    drain(*context);
+    require_usable(*context);
+    if (context->streams >= context->stream_room) context->stream_room += Context::kStreamRoomStep;
+  }
+  ++context->streams;
   const StreamPtr stream = new_stream(context, true);
   stream->flags = flags;
   stream->priority = std::clamp(priority, kGreatestPriority, 0);
@@ -64,6 +70,7 @@ void enqueue_on_host(Stream& stream, Work::Type type, std::function<void(CUresul
 }  // namespace
 
 void Stream::end() {
+  context->streams -= counted;
   if (capture) abandon_capture(*this);
   if (is_done(tail)) context->blocking_tails.erase(id);
   orphan_frees(id);

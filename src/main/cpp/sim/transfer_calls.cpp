@@ -32,7 +32,8 @@ Side pitched_side(const CUmemorytype& memory_type, const void* host, CUdeviceptr
   const int type = as_number(memory_type);
   require(type != CU_MEMORYTYPE_ARRAY, CUDA_ERROR_NOT_SUPPORTED);
   require(type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED);
-  require(shape.height <= 1 || corner.x + shape.width <= pitch);
+  require((pitch == 0 && shape.height <= 1) || corner.x + shape.width <= pitch);
+  require(rows == 0 || corner.y + shape.height <= rows);
   Side side = type == CU_MEMORYTYPE_HOST     ? host_side(host)
               : type == CU_MEMORYTYPE_DEVICE ? device_side(device)
                                              : any_side(device);

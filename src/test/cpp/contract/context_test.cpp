@@ -38,6 +38,7 @@ TEST_F(Devices, AnswerEveryAttributeAndRefuseOtherOrdinals) {
   EXPECT_STATUS(cuDeviceGet(&value, count), INVALID_DEVICE);
   EXPECT_STATUS(cuDeviceGet(&value, -1), INVALID_DEVICE);
   char text[64] = "";
+  EXPECT_STATUS(cuDeviceGetPCIBusId(text, 4, 0), INVALID_VALUE);
   EXPECT_OK(cuDeviceGetPCIBusId(text, sizeof text, 0));
   EXPECT_OK(cuDeviceGetByPCIBusId(&value, text));
   EXPECT_EQ(value, 0);
@@ -146,6 +147,9 @@ TEST(Reset, KeepsTheHandleChangesTheIdAndReusesAddresses) {
     EXPECT_EQ(current(), context);
     EXPECT_STATUS(cuCtxGetId(nullptr, &new_id), CONTEXT_IS_DESTROYED);
     EXPECT_OK(cuCtxGetDevice(&device));
+    unsigned flags = 1;
+    EXPECT_OK(cuCtxGetFlags(&flags));
+    EXPECT_EQ(flags, 0);
     EXPECT_STATUS(cuMemFree(old_block), CONTEXT_IS_DESTROYED);
     EXPECT_OK(cuCtxSetCurrent(context));
     EXPECT_EQ(use_primary(), context);

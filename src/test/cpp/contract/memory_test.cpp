@@ -269,6 +269,11 @@ TEST_F(Copies, AndFillsHonourPitchesAndCorners) {
                        .Depth = 2};
   EXPECT_OK(cuMemcpy3D(&box));
   EXPECT_EQ(text, ".....ab..cd.xy..");
+  box.srcY = 1;
+  box.Depth = 1;
+  EXPECT_STATUS(cuMemcpy3D(&box), INVALID_VALUE);
+  box.srcY = 0;
+  box.Height = 1;
   box.dstPitch = 3;
   EXPECT_STATUS(cuMemcpy3D(&box), INVALID_VALUE);
   EXPECT_OK(cuMemFree(memory));

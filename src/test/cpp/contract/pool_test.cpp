@@ -218,6 +218,7 @@ TEST_F(Pools, TheDevicesCurrentOneServesPlainAsynchronousAllocation) {
   CUmemoryPool standard = nullptr;
   EXPECT_OK(cuDeviceGetDefaultMemPool(&standard, 0));
   EXPECT_STATUS(cuMemPoolDestroy(standard), INVALID_VALUE);
+  EXPECT_STATUS(cuDeviceSetMemPool(99, pool), INVALID_VALUE);
   for (CUmemoryPool chosen : {pool, standard}) {
     EXPECT_OK(cuDeviceSetMemPool(0, chosen));
     CUdeviceptr block = 0;

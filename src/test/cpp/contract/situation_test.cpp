@@ -138,6 +138,8 @@ const Call kCalls[] = {
     CLEAT_CALL(800, 0, 0, 0, kReturns, cuCtxGetCurrent(&p.context_out)),
     CLEAT_CALL(800, 0, 201, 0, kReturns, cuCtxGetDevice(&p.int_out)),
     CLEAT_CALL(800, 0, 0, 0, kReturns, cuCtxGetId(p.gpu.context, &p.id_out)),
+    CLEAT_CALL(800, 0, 201, 700, kReturns, cuCtxGetId(nullptr, &p.id_out)),
+    CLEAT_CALL(800, 0, 201, 0, kReturns, cuCtxGetFlags(&p.flags_out)),
     CLEAT_CALL(800, 0, 0, 0, kReturns, cuCtxSetCurrent(p.gpu.context)),
     CLEAT_CALL(800, 900, 201, 700, kWaits, cuCtxSynchronize()),
     CLEAT_CALL(800, 900, 0, 700, kReturns, cuCtxRecordEvent(p.gpu.context, p.event)),

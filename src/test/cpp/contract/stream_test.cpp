@@ -62,6 +62,19 @@ TEST_F(Streams, BlockALaunchWhenAboutAThousandAreQueued) {
   launcher.join();
 }
 
+TEST(ManyStreams, WaitForARunningKernelOnlyTheFirstTimeThatTheyAreMade) {
+  in_child([] {
+    Gpu gpu;
+    for (const bool first : {true, false}) {
+      const Stall kernel = first ? gpu.stall_briefly(gpu.stream) : gpu.stall(gpu.stream);
+      std::vector<CUstream> streams(60);
+      for (CUstream& made : streams) EXPECT_OK(cuStreamCreate(&made, CU_STREAM_NON_BLOCKING));
+      EXPECT_EQ(kernel.ended(), first);
+      for (CUstream made : streams) EXPECT_OK(cuStreamDestroy(made));
+    }
+  });
+}
+
 TEST_F(Streams, ReportTheirFlagsPriorityAndContext) {
   int least = 1;
   int greatest = 1;
