@@ -75,10 +75,11 @@ void run_atomic(Warp& warp, const Instruction& in, Mask lanes) {
   }
 }
 
-/// A fence that ThreadSanitizer understands too.
-void run_fence(Warp& /*warp*/, const Instruction& /*in*/, Mask /*lanes*/) {
+/// A fence that ThreadSanitizer understands too. It lets a loop of plain loads be a wait.
+void run_fence(Warp& warp, const Instruction& /*in*/, Mask /*lanes*/) {
   static constinit std::atomic<u32> order = 0;
   ++order;
+  warp.note_poll();
 }
 
 }  // namespace

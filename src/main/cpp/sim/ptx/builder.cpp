@@ -9,8 +9,8 @@
 namespace cleat::sim::ptx {
 namespace {
 
-// These keep a hostile module to a few hundred megabytes.
-constexpr std::size_t kMaxInstructions = std::size_t{1} << 22;
+// These keep a hostile module to about a gigabyte.
+constexpr std::size_t kMaxItems = std::size_t{1} << 22;
 constexpr std::size_t kMaxRows = std::size_t{1} << 20;
 
 /// Mnemonics of PTX that are not decoded at all. Any other unknown one is a syntax error.
@@ -71,8 +71,12 @@ void Builder::decode(Statement& statement) {
   invalid_ptx(statement.line, in_quotes(opcode().name()) + " is not an instruction");
 }
 
+void Builder::count_item(u32 line) {
+  if (++items_ > kMaxItems) invalid_ptx(line, "too many instructions and names to simulate");
+}
+
 void Builder::add_flow(Flow flow, u32 target, u32 line) {
-  if (++instructions_ > kMaxInstructions) invalid_ptx(line, "too many instructions to simulate");
+  count_item(line);
   function().code.push_back({.flow = flow, .target = target, .line = line});
 }
 

@@ -24,6 +24,8 @@ class Builder {
   void decode(Statement& statement);
   /// Adds an unconditional instruction that only changes the flow.
   void add_flow(Flow flow, u32 target, u32 line);
+  /// Counts an instruction, a name or anything else that takes far more memory than its text.
+  void count_item(u32 line);
   u32 allocate_register(bool wide, u32 line);
   std::vector<LabelUse> take_label_uses() { return std::move(label_uses_); }
 
@@ -70,7 +72,7 @@ class Builder {
   std::optional<u32> carry_row_;
   std::vector<u32> temporaries_;
   std::size_t temporaries_used_ = 0;
-  std::size_t instructions_ = 0;
+  std::size_t items_ = 0;
   std::array<std::unordered_map<u64, u32>, 2> constant_rows_;  ///< Narrow and wide.
   std::vector<LabelUse> label_uses_;
 };

@@ -33,7 +33,7 @@ Term read_symbol(Lexer& lexer, Scopes& scopes) {
   return symbol;
 }
 
-void read_element(Lexer& lexer, Type type, Scopes& scopes, Module& module, InitialValue& value) {
+void read_element(Lexer& lexer, Type type, Scopes& scopes, Builder& builder, InitialValue& value) {
   u64 bits = 0;
   unsigned shift = 0;
   std::optional<Term> symbol;
@@ -50,9 +50,10 @@ void read_element(Lexer& lexer, Type type, Scopes& scopes, Module& module, Initi
   }
   const std::size_t offset = value.bytes.size();
   if (symbol && symbol->kind == Term::kFunction) {
-    module.functions[symbol->index].address_taken = true;
+    builder.module().functions[symbol->index].address_taken = true;
     bits = (window(Space::kCode) + symbol->index) >> shift;
   } else if (symbol) {
+    builder.count_item(lexer.line());
     value.relocations.push_back({offset, symbol->index, symbol->offset, shift, type.bytes()});
   }
   value.bytes.resize(offset + type.bytes());
@@ -113,7 +114,7 @@ Declarator read_declarator(Lexer& lexer, const Specifiers& specifiers) {
   return declarator;
 }
 
-InitialValue read_initial_value(Lexer& lexer, Type type, Scopes& scopes, Module& module) {
+InitialValue read_initial_value(Lexer& lexer, Type type, Scopes& scopes, Builder& builder) {
   if (type.bytes() == 0) invalid_ptx(lexer.line(), "a variable of this type takes no value");
   InitialValue value;
   const bool braced = lexer.accept("{");
@@ -122,7 +123,7 @@ InitialValue read_initial_value(Lexer& lexer, Type type, Scopes& scopes, Module&
   }
   if (braced && lexer.accept("}")) return value;
   do {
-    read_element(lexer, type, scopes, module, value);
+    read_element(lexer, type, scopes, builder, value);
   } while (braced && lexer.accept(","));
   if (braced) lexer.expect("}");
   return value;

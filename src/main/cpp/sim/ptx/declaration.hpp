@@ -24,6 +24,6 @@ Specifiers read_specifiers(Lexer& lexer);
 Declarator read_declarator(Lexer& lexer, const Specifiers& specifiers);
 
 /// Reads what follows the "=" of a variable.
-InitialValue read_initial_value(Lexer& lexer, Type type, Scopes& scopes, Module& module);
+InitialValue read_initial_value(Lexer& lexer, Type type, Scopes& scopes, Builder& builder);
 
 }  // namespace cleat::sim::ptx

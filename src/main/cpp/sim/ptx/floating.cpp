@@ -17,9 +17,6 @@ struct Reals {
 
 double fused(const Reals& x) {
   if (x.type == kF64) return std::fma(x.a, x.b, x.c);
-  if (x.type == kF32) {
-    return std::fma(static_cast<float>(x.a), static_cast<float>(x.b), static_cast<float>(x.c));
-  }
   // The product is exact. Making an inexact sum odd keeps the second rounding from seeing a tie.
   const double product = x.a * x.b;
   const double sum = product + x.c;
@@ -40,6 +37,18 @@ double extreme(double a, double b, bool greatest) {
 double coarse(double value, Type type) {
   if (type != kF64 || std::isnan(value)) return value;
   return std::bit_cast<double>(std::bit_cast<u64>(value) >> 32 << 32);
+}
+
+/// A GPU flushes what would be subnormal with full precision, even if fewer digits round it up to
+/// a normal number. Doubling such a value gives it those digits back.
+u64 rounded(double value, Type type, bool flush) {
+  const u64 bits = from_real(value, type);
+  const bool at_the_edge = flush && flushed(bits - 1, type) != bits - 1;
+  if (!at_the_edge) return bits;
+  const u64 doubled = from_real(2 * value, type);
+  return std::abs(to_real(doubled, type)) < 2 * std::abs(to_real(bits, type))
+             ? bits & sign_bit(type)
+             : bits;
 }
 
 struct RealOperation {
@@ -83,7 +92,7 @@ u64 compute_real(const Instruction& in, const Sources& x) {
       return to_real(in.flush ? flushed(bits, type) : bits, type);
     };
     const double value = kRealOperations[in.mode].value({real(x.a), real(x.b), real(x.c), type});
-    return finished(from_real(value, type), type, in) << shift;
+    return finished(rounded(value, type, in.flush), type, in) << shift;
   };
   return in.type.pair ? element(0) | element(16) : element(0);
 }

@@ -182,9 +182,11 @@ constexpr IntegerOperation kIntegerOperations[] = {
 };
 #undef CLEAT_INTEGER
 
-/// a + b + carry, or with `mode` set a - b - borrow, shifted down by `offset` to get the new carry.
+/// a + b + carry, shifted down by `offset` to get the new carry. With `mode` set it subtracts by
+/// adding the complement, so the flag means "no borrow". nvcc's 128-bit division depends on that.
 u64 carrying_sum(const Instruction& in, const Sources& x) {
-  return (in.mode != 0 ? u128{x.a} - x.b - x.c : u128{x.a} + x.b + x.c) >> in.offset;
+  return (u128{x.a} + (in.mode != 0 ? x.b ^ low_bits(in.operands[2].bits) : x.b) + x.c) >>
+         in.offset;
 }
 
 void decode_carrying(Builder& builder, bool sets_carry) {
@@ -208,7 +210,9 @@ void decode_carrying(Builder& builder, bool sets_carry) {
   } else {
     first = builder.source(1, plain);
   }
-  const Operand carry = name.ends_with('c') ? builder.carry_flag() : Operand{};
+  const Operand carry = name.ends_with('c')
+                            ? builder.carry_flag()
+                            : builder.constant(name == "sub" ? 1 : 0, kPredicateType);
   const auto add = [&](Operand to, unsigned shift) {
     Instruction& in = builder.compute(carrying_sum, {to, first, addend, carry});
     in.mode = name.starts_with("sub") ? 1 : 0;

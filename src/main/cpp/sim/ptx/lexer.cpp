@@ -134,8 +134,18 @@ void Lexer::unexpected() const {
 
 void Lexer::advance() {
   skip_blanks();
-  token_ = text_.substr(0, token_length());
-  text_.remove_prefix(token_.size());
+  token_ = consume(token_length());
+}
+
+std::string_view Lexer::consume(std::size_t length) {
+  const std::string_view part = text_.substr(0, length);
+  text_.remove_prefix(part.size());
+  for (const char c : part) {
+    if (c == '\n') ++line_;
+    // The driver refuses these even in comments. A lone one is a token that nothing expects.
+    if ((c & 0x80) != 0 && part.size() > 1) invalid_ptx(line_, "a character is not ASCII");
+  }
+  return part;
 }
 
 void Lexer::skip_blanks() {
@@ -150,8 +160,7 @@ void Lexer::skip_blanks() {
     } else if (text_[0] != ' ' && (text_[0] < '\t' || text_[0] > '\r')) {
       return;
     }
-    line_ += std::count(text_.begin(), text_.begin() + length, '\n');
-    text_.remove_prefix(length);
+    consume(length);
   }
 }
 

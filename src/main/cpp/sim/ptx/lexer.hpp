@@ -51,6 +51,7 @@ class Lexer {
 
  private:
   void advance();
+  std::string_view consume(std::size_t length);
   void skip_blanks();
   std::size_t token_length() const;
 

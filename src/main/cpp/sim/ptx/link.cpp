@@ -7,7 +7,7 @@
 namespace cleat::sim::ptx {
 namespace {
 
-constexpr u64 kMaxStaticSharedBytes = 48 * 1024;
+constexpr u64 kMaxStaticSharedBytes = 227 * 1024;
 
 /// Linking takes kernels times functions, so a hostile module needs a bound on the product.
 constexpr u64 kMaxLinkSteps = u64{1} << 23;
@@ -43,9 +43,10 @@ class Linker {
     Kernel kernel{index};
     info.shared_bytes = place_shared(shared, kernel);
     if (info.shared_bytes > kMaxStaticSharedBytes) {
-      invalid_ptx(entry.code.front().line,
-                  in_quotes(entry.name) + " has " + std::to_string(info.shared_bytes) +
-                      " bytes of static shared memory; the limit is 49152");
+      invalid_ptx(entry.code.front().line, in_quotes(entry.name) + " has " +
+                                               std::to_string(info.shared_bytes) +
+                                               " bytes of static shared memory; the limit is " +
+                                               std::to_string(kMaxStaticSharedBytes));
     }
     module_.kernel_infos.push_back(std::move(info));
     module_.kernels.push_back(std::move(kernel));

@@ -1,12 +1,10 @@
 #include "sim/ptx/parser.hpp"
 
-#include <cuda.h>
-
 #include <algorithm>
-#include <charconv>
 #include <unordered_set>
 
 #include "sim/ptx/declaration.hpp"
+#include "sim/ptx/preamble.hpp"
 
 namespace cleat::sim::ptx {
 namespace {
@@ -15,26 +13,13 @@ constexpr u64 kMaxParameterBytes = 32764;
 constexpr u64 kMaxFrameBytes = u64{1} << 24;
 constexpr std::size_t kMaxTerms = 4096;
 
-/// The newest PTX that a driver compiles, as major and minor.
-std::pair<int, int> newest_ptx(int driver_version) {
-  const int major = driver_version / 1000;
-  const int minor = driver_version % 1000 / 10;
-  // CUDA 12.6 brought no new version of PTX.
-  return {major - 4, major == 12 && minor >= 6 ? minor - 1 : minor};
-}
-
-std::string dotted(std::pair<int, int> version) {
-  return std::to_string(version.first) + "." + std::to_string(version.second);
-}
-
 class Parser {
  public:
   Parser(std::string_view text, bool vectorise)
       : lexer_(text), builder_(module_, vectorise), scopes_(builder_) {}
 
   Module read(int driver_version) {
-    read_version(driver_version);
-    read_target();
+    read_preamble(lexer_, driver_version);
     while (!lexer_.at_end()) read_module_item();
     link(module_);
     return std::move(module_);
@@ -47,36 +32,6 @@ class Parser {
     std::string& refusal = builder_.function().refusal;
     if (!refusal.empty()) return;
     refusal = "the simulator does not support " + what + " (PTX line " + std::to_string(line) + ")";
-  }
-
-  void read_version(int driver_version) {
-    if (!lexer_.accept(".version")) reject("PTX must start with a .version directive");
-    const std::string_view text = lexer_.peek();
-    const char* end = text.data() + text.size();
-    std::pair<int, int> version;
-    const char* dot = std::from_chars(text.data(), end, version.first).ptr;
-    if (dot == end || *dot != '.' || std::from_chars(dot + 1, end, version.second).ptr != end) {
-      lexer_.unexpected();
-    }
-    if (version > newest_ptx(driver_version)) {
-      throw Failure(CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
-                    "ptx input, line " + std::to_string(lexer_.line()) +
-                        "; error: unsupported .version " + dotted(version) +
-                        "; this driver, for CUDA " +
-                        dotted({driver_version / 1000, driver_version % 1000 / 10}) +
-                        ", reads PTX up to " + dotted(newest_ptx(driver_version)));
-    }
-    lexer_.take();
-  }
-
-  void read_target() {
-    if (!lexer_.accept(".target")) reject("a .target directive must follow .version");
-    do {
-      lexer_.word();
-    } while (lexer_.accept(","));
-    if (!lexer_.accept(".address_size") || lexer_.integer() != 64) {
-      reject("'.address_size 64' must follow .target");
-    }
   }
 
   /// Debugging information and hints to the optimiser.
@@ -185,7 +140,7 @@ class Parser {
       if (external) externals_.insert(index);
     }
     InitialValue value;
-    if (lexer_.accept("=")) value = read_initial_value(lexer_, specifiers.type, scopes_, module_);
+    if (lexer_.accept("=")) value = read_initial_value(lexer_, specifiers.type, scopes_, builder_);
     const u64 bytes = declarator.unsized ? value.bytes.size() : declarator.bytes;
     if (value.bytes.size() > bytes) reject(in_quotes(declarator.name) + " has too many values");
     module_.variables[index] = {std::string(declarator.name), bytes, specifiers.alignment,
@@ -203,6 +158,7 @@ class Parser {
     std::vector<Formal> formals;
     if (!lexer_.accept("(") || lexer_.accept(")")) return formals;
     do {
+      if (formals.size() == kMaxParameterBytes) reject("too many parameters");
       const bool in_register = lexer_.accept(".reg");
       if (!in_register) lexer_.expect(".param");
       const Specifiers specifiers = read_specifiers(lexer_);
@@ -234,6 +190,7 @@ class Parser {
       function = {.name = function.name, .address_taken = function.address_taken};
       return known.index;
     }
+    builder_.count_item(lexer_.line());
     const auto index = static_cast<u32>(module_.functions.size());
     module_.functions.emplace_back();
     if (known.kind != Term::kFunction) {
@@ -309,6 +266,7 @@ class Parser {
     if (lexer_.accept(".branchtargets")) {
       std::vector<std::string_view> labels;
       do {
+        builder_.count_item(line);
         labels.push_back(lexer_.word());
       } while (lexer_.accept(","));
       lexer_.expect(";");

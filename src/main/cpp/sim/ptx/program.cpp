@@ -8,6 +8,7 @@
 #include "image/fatbin.hpp"
 #include "sim/ptx/interpreter.hpp"
 #include "sim/ptx/parser.hpp"
+#include "sim/ptx/preamble.hpp"
 #include "sim/ptx/warp.hpp"
 
 namespace cleat::sim::ptx {
@@ -17,7 +18,6 @@ namespace {
 constexpr std::string_view kFatbinWrapperMagic = "\xb1\x43\x62\x46";
 
 constexpr std::size_t kMaxTextBytes = std::size_t{128} << 20;
-constexpr unsigned kSimulatedArchitecture = 90;
 
 /// Stops at the first difference, so it never reads past the end of a short text.
 bool has_magic(const void* image, std::string_view magic) {
@@ -30,19 +30,15 @@ bool has_magic(const void* image, std::string_view magic) {
                     "; compile with nvcc -ptx, or add -gencode arch=compute_90,code=compute_90");
 }
 
-/// The newest PTX that the simulated device could run, or failing that the oldest.
+/// The newest PTX that the simulated device can run.
 std::string ptx_in_fatbin(const void* fatbin) {
-  const auto distance = [](const image::FatbinEntry& entry) {
-    return entry.architecture <= kSimulatedArchitecture
-               ? kSimulatedArchitecture - entry.architecture
-               : entry.architecture;
-  };
   std::optional<image::FatbinEntry> best;
   for (const image::FatbinEntry& entry : image::fatbin_entries(image::fatbin_at(fatbin))) {
-    if (entry.kind != image::FatbinEntry::Kind::kPtx) continue;
-    if (!best || distance(entry) < distance(*best)) best = entry;
+    if (entry.kind != image::FatbinEntry::Kind::kPtx || entry.architecture > kArchitecture)
+      continue;
+    if (!best || entry.architecture > best->architecture) best = entry;
   }
-  if (!best) no_ptx("this fatbin has none");
+  if (!best) no_ptx("this fatbin has none for compute_90 or earlier");
   std::optional<std::string> text = image::expanded(*best);
   if (!text) {
     throw Failure(CUDA_ERROR_NO_BINARY_FOR_GPU,

@@ -40,6 +40,7 @@ void Scopes::close() {
 }
 
 void Scopes::declare(const Term& term, u32 line) {
+  builder_.count_item(line);
   const auto [place, is_new] = scopes_.back().names.emplace(term.name, term);
   if (!is_new) declared_twice(term.name, line);
   if (term.kind == Term::kRegister) {
@@ -48,12 +49,14 @@ void Scopes::declare(const Term& term, u32 line) {
 }
 
 void Scopes::declare_range(const Term& first, u64 count, u32 line) {
+  builder_.count_item(line);
   if (!scopes_.back().ranges.emplace(first.name, Range{first, count}).second) {
     declared_twice(first.name, line);
   }
 }
 
 void Scopes::add_label(std::string_view name, Label label, u32 line) {
+  builder_.count_item(line);
   if (!scopes_.back().labels.emplace(name, label).second) declared_twice(name, line);
 }
 

@@ -6,7 +6,7 @@
 #include "sim/ptx/warp.hpp"
 
 // The commonest instructions again, as loops over all 32 lanes that the compiler turns into AVX2.
-// They are some twenty times faster than the general handlers, and a test holds the two together.
+// They are many times faster than the general handlers, and a test holds the two together.
 // Inactive lanes hold anything, so each must be defined for every input.
 namespace cleat::sim::ptx {
 
@@ -45,7 +45,8 @@ template <class T, bool kFlush>
 }
 
 template <class Operation, bool kFlush, class R, class A, class B, class C>
-[[gnu::target("avx2,fma")]] void run_vector(Warp& warp, const Instruction& in, Mask lanes) {
+[[gnu::target("avx2,fma"), gnu::noinline]] void run_vector(Warp& warp, const Instruction& in,
+                                                           Mask lanes) {
   const auto* a = warp.row<Stored<A>>(in.operands[1]);
   const auto* b = warp.row<Stored<B>>(in.operands[2]);
   const auto* c = warp.row<Stored<C>>(in.operands[3]);
@@ -65,6 +66,17 @@ template <class Operation, bool kFlush, class R, class A, class B, class C>
   }
 }
 
+/// The processor's own flush-to-zero decides what is subnormal as a GPU does, before it loses
+/// digits.
+template <Handler kLoop>
+void run_flushing(Warp& warp, const Instruction& in, Mask lanes) {
+  constexpr unsigned kFlushToZero = 0x8000;
+  const unsigned saved = __builtin_ia32_stmxcsr();
+  __builtin_ia32_ldmxcsr(saved | kFlushToZero);
+  kLoop(warp, in, lanes);
+  __builtin_ia32_ldmxcsr(saved);
+}
+
 struct VectorOperation {
   std::string_view opcodes;
   Handler plain;
@@ -81,10 +93,12 @@ struct WithSources : Lambda {
 template <std::size_t kSources, class R, class A, class B = A, class C = B, class Lambda>
 constexpr VectorOperation vectorised(std::string_view opcodes, Lambda /*lambda*/) {
   using Operation = WithSources<Lambda, kSources>;
-  constexpr bool kCanFlush = std::is_same_v<A, float>;
+  Handler flushing = nullptr;
+  if constexpr (std::is_same_v<A, float>)
+    flushing = run_flushing<run_vector<Operation, true, R, A, B, C>>;
   return {opcodes,
           run_vector<Operation, false, R, A, B, C>,
-          run_vector<Operation, kCanFlush, R, A, B, C>,
+          flushing,
           kSources,
           {sizeof(R) == 8, sizeof(A) == 8, sizeof(B) == 8, sizeof(C) == 8}};
 }
@@ -205,7 +219,6 @@ Handler vector_handler(std::string_view opcode, const Instruction& instruction) 
   if (const std::size_t at = key.find(".ftz."); at != std::string::npos) key.erase(at, 4);
   for (const VectorOperation& operation : kVectorOperations) {
     if (!listed(operation.opcodes, key)) continue;
-    if (instruction.flush && operation.flushing == operation.plain) return nullptr;
     for (std::size_t at = 0; at <= operation.sources; ++at) {
       const Operand operand = instruction.operands[at];
       if (!operand || operand.wide != operation.wide[at]) return nullptr;

@@ -1,0 +1,69 @@
+#include "sim/ptx/preamble.hpp"
+
+#include <cuda.h>
+
+#include <charconv>
+
+namespace cleat::sim::ptx {
+namespace {
+
+using Version = std::pair<int, int>;
+
+Version newest_ptx(Version cuda) {
+  // CUDA 12.6 brought no new version of PTX.
+  return {cuda.first - 4, cuda.first == 12 && cuda.second >= 6 ? cuda.second - 1 : cuda.second};
+}
+
+std::string dotted(Version version) {
+  return std::to_string(version.first) + "." + std::to_string(version.second);
+}
+
+void read_version(Lexer& lexer, Version cuda) {
+  if (!lexer.accept(".version")) {
+    throw Failure(CUDA_ERROR_INVALID_IMAGE,
+                  "the image is not a cubin, a fatbin or PTX, which starts with a .version line");
+  }
+  const std::string_view text = lexer.peek();
+  const char* end = text.data() + text.size();
+  Version version;
+  const char* dot = std::from_chars(text.data(), end, version.first).ptr;
+  if (dot == end || *dot != '.' || std::from_chars(dot + 1, end, version.second).ptr != end) {
+    lexer.unexpected();
+  }
+  if (version > newest_ptx(cuda)) {
+    throw Failure(CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+                  "ptx input, line " + std::to_string(lexer.line()) +
+                      "; error: unsupported .version " + dotted(version) +
+                      "; this driver, for CUDA " + dotted(cuda) + ", reads PTX up to " +
+                      dotted(newest_ptx(cuda)));
+  }
+  lexer.take();
+}
+
+void read_target(Lexer& lexer) {
+  const u32 line = lexer.line();
+  if (!lexer.accept(".target")) invalid_ptx(line, "a .target directive must follow .version");
+  do {
+    const std::string_view name = lexer.word();
+    unsigned architecture = 0;
+    if (name.starts_with("sm_"))
+      std::from_chars(name.data() + 3, name.data() + name.size(), architecture);
+    if (architecture > kArchitecture) {
+      invalid_ptx(line, "the target " + in_quotes(name) +
+                            " is newer than the simulated device; compile with -arch=compute_90");
+    }
+  } while (lexer.accept(","));
+}
+
+}  // namespace
+
+void read_preamble(Lexer& lexer, int driver_version) {
+  read_version(lexer, {driver_version / 1000, driver_version % 1000 / 10});
+  read_target(lexer);
+  const u32 line = lexer.line();
+  if (lexer.accept(".address_size") && lexer.integer() != 64) {
+    invalid_ptx(line, "addresses must have 64 bits");
+  }
+}
+
+}  // namespace cleat::sim::ptx
