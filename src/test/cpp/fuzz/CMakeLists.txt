@@ -1,0 +1,21 @@
+option(CLEAT_FUZZ "Build the libFuzzer programs, which needs Clang; see scripts/fuzz" OFF)
+
+file(GLOB inputs CONFIGURE_DEPENDS inputs/*)
+foreach(input ${inputs})
+  get_filename_component(name "${input}" NAME)
+  configure_file("${input}" "${CLEAT_TEST_DIR}/fuzz_inputs/${name}" COPYONLY)
+endforeach()
+
+cleat_gtest(fuzz_inputs_test inputs_test.cpp targets.cpp)
+target_link_libraries(fuzz_inputs_test PRIVATE cleat_sim_ptx cleat_image)
+set_target_properties(fuzz_inputs_test PROPERTIES UNITY_BUILD ON)
+
+if(CLEAT_FUZZ)
+  foreach(target image ptx)
+    add_executable(fuzz_${target} fuzzer.cpp targets.cpp)
+    target_compile_definitions(fuzz_${target} PRIVATE CLEAT_FUZZ_TARGET=${target})
+    target_link_libraries(fuzz_${target} PRIVATE cleat_internal_headers cleat_sim_ptx cleat_image)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzz_${target} sample_images)
+  endforeach()
+endif()

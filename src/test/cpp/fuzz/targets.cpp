@@ -1,0 +1,77 @@
+#include "targets.hpp"
+
+#include <cuda.h>
+
+#include <cstdlib>
+#include <future>
+
+#include "../ptx/host_device.hpp"
+#include "image/image.hpp"
+
+namespace cleat::fuzz {
+namespace {
+
+using sim::ptx::Failure;
+using sim::ptx::Program;
+
+std::string check_image(std::string_view file) {
+  return cleat::image::checked(std::as_bytes(std::span(file)));
+}
+
+void run_kernels(const Program& program, sim::ptx::HostDevice& device) {
+  auto* buffer = device.allocate<std::uint64_t>(512);
+  for (std::size_t index = 0; index < program.kernels().size(); ++index) {
+    const std::size_t size = program.kernels()[index].parameter_bytes;
+    const std::vector<void*> pointers(size / sizeof(void*) + 1, buffer);
+    try {
+      device.run_packed(index, {{1, 1, 1}, {35, 1, 1}, 64},
+                        std::as_bytes(std::span(pointers)).first(size));
+    } catch (const Failure&) {
+      continue;
+    }
+  }
+}
+
+/// What the parser accepts must be safe to run, and must stop when it is cancelled.
+void run_briefly(const std::shared_ptr<const Program>& program) {
+  std::size_t bytes = 0;
+  for (const auto& variable : program->variables()) bytes += variable.size;
+  if (bytes > 1 << 20) return;
+  sim::ptx::HostDevice device(program);
+  auto launches = std::async(std::launch::async, [&] { run_kernels(*program, device); });
+  launches.wait_for(std::chrono::milliseconds(20));
+  device.cancelled = true;
+  launches.get();
+}
+
+}  // namespace
+
+bool image(std::string_view input) {
+  std::string accepted;
+  try {
+    accepted = check_image(input);
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
+  if (check_image(accepted) != accepted) std::abort();
+  // The simulator reads it as the driver does, with no length.
+  try {
+    Program::load(accepted.c_str(), CUDA_VERSION);
+  } catch (const Failure&) {
+    return true;
+  }
+  return true;
+}
+
+bool ptx(std::string_view input) {
+  // The space keeps it from being taken for a fatbin, whose stated length has to be trusted.
+  const std::string text = " " + std::string(input);
+  try {
+    run_briefly(Program::load(text.c_str(), CUDA_VERSION));
+  } catch (const Failure&) {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace cleat::fuzz
