@@ -121,11 +121,11 @@ build_with_tests() { quietly maven -Dfast -DskipTests -Dcleat.native.tests=ON pa
 
 maven() { (cd "$root" && mvn --batch-mode --no-transfer-progress "$@"); }
 
-# quietly COMMAND... shows a command's output only if it fails.
+# quietly COMMAND... shows a command's output only if it fails, and then without its progress lines.
 quietly() {
   local output
   output=$("$@" 2>&1) || {
-    say "$output"
+    grep -Ev '^(\[INFO\]|\[[ 0-9/%]+\] |-- (Installing|Up-to-date))' <<< "$output" >&2 || true
     return 1
   }
 }
