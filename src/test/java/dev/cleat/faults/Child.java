@@ -30,6 +30,8 @@ final class Child {
 
   private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
+  private static boolean checksAtEnd = true;
+
   private final ChildJvm jvm =
       new ChildJvm(Child.class)
           .timeout(TIMEOUT.plusSeconds(10))
@@ -61,8 +63,12 @@ final class Child {
   }
 
   static void runWithAndWithoutPools(UnaryOperator<Child> settings, Scenario scenario) {
-    List<Child> children = List.of(create(), withoutPools());
-    Threads.inParallel(2, i -> settings.apply(children.get(i)).runQuietly(scenario));
+    runSideBySide(List.of(settings.apply(create()), settings.apply(withoutPools())), scenario);
+  }
+
+  /** Runs a scenario quietly in each of several children at once. */
+  static void runSideBySide(List<Child> children, Scenario scenario) {
+    Threads.inParallel(children.size(), i -> children.get(i).runQuietly(scenario));
   }
 
   /** The count for everyday runs, or the full one with -Dcleat.test.full=true. */
@@ -105,15 +111,17 @@ final class Child {
     try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
       out.writeObject(scenario);
     }
-    return jvm.options(collector).run(Base64.getEncoder().encodeToString(bytes.toByteArray()));
+    ChildJvm.Result result =
+        jvm.options(collector).run(Base64.getEncoder().encodeToString(bytes.toByteArray()));
+    // The simulator explains a kernel's fault, which NVIDIA's driver does not.
+    return new ChildJvm.Result(
+        result.status(), result.output().replaceAll("cleat-sim: kernel poke,.*\n", ""));
   }
 
   /** Makes the scenario's return the end of main, with whatever it has left open. */
   static void leaveThingsOpen() {
     checksAtEnd = false;
   }
-
-  private static boolean checksAtEnd = true;
 
   @SuppressWarnings({"BanSerializableRead", "CatchAndPrintStackTrace"})
   public static void main(String[] args) {

@@ -44,7 +44,7 @@ final class Garbage {
             () -> {
               do {
                 System.gc();
-              } while (!stop.await(5, TimeUnit.MILLISECONDS));
+              } while (!stop.await(10, TimeUnit.MILLISECONDS));
             });
     return () -> {
       stop.countDown();

@@ -1,0 +1,163 @@
+package dev.cleat.faults;
+
+import static dev.cleat.faults.Rig.MIB;
+import static dev.cleat.faults.Rig.SMALL;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import com.google.common.base.Stopwatch;
+import dev.cleat.CudaContext;
+import dev.cleat.CudaOutOfMemoryException;
+import dev.cleat.CudaScope;
+import dev.cleat.CudaStream;
+import dev.cleat.DeviceBuffer;
+import dev.cleat.junit.Simulator;
+import dev.cleat.testing.Foreign;
+import dev.cleat.testing.Kernels;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+class HeldMemoryTest {
+  private static final int CUDA_ERROR_UNKNOWN = 999;
+  private static final int BUFFERS_PER_DEVICE = 16;
+
+  private static Child smallDevice(Child child) {
+    return child.environment("CLEAT_SIM_MEMORY", "64M");
+  }
+
+  @Test
+  @Tag("exclusive-gpu")
+  void tenTimesTheDevicesMemoryCanBeAllocatedAndDroppedWithAnIdleHeap() {
+    Child.runWithAndWithoutPools(
+        HeldMemoryTest::smallDevice,
+        () -> {
+          Garbage.allowLeaks();
+          try (CudaContext gpu = CudaContext.open(0)) {
+            allocateAndDrop(gpu, gpu.device().totalMemory());
+            Garbage.collectDownTo(1);
+            assertThat(gpu.memoryStats().deviceLiveBytes()).isZero();
+          }
+        });
+  }
+
+  @Test
+  void withExplicitGcDisabledAllocationSucceedsOrFailsPromptlyAndSaysWhy() {
+    Child.runWithAndWithoutPools(
+        child -> child.options("-XX:+DisableExplicitGC").fixedHeap("64m"),
+        () -> {
+          Garbage.allowLeaks();
+          try (CudaContext gpu = CudaContext.builder(0).deviceMemoryLimit(16 * MIB).open()) {
+            Stopwatch taken = Stopwatch.createStarted();
+            Throwable thrown = catchThrowable(() -> allocateAndDrop(gpu, 16 * MIB));
+            assertThat(taken.elapsed()).isLessThan(Duration.ofSeconds(10));
+            if (thrown != null) {
+              assertThat(thrown)
+                  .isInstanceOf(CudaOutOfMemoryException.class)
+                  .hasMessageContainingAll(
+                      "allocate " + MIB,
+                      "Limit: " + 16 * MIB,
+                      "live: " + 16 * MIB,
+                      "DisableExplicitGC",
+                      "allocateAndDrop");
+            }
+          }
+        });
+  }
+
+  private static void allocateAndDrop(CudaContext gpu, long room) {
+    long size = room / BUFFERS_PER_DEVICE;
+    for (int i = 0; i < 10 * BUFFERS_PER_DEVICE; i++) {
+      DeviceBuffer dropped = i % 2 == 0 ? gpu.allocate(size) : gpu.stream().allocate(size);
+      gpu.stream().fillInts(dropped.slice(0, 64), i);
+      Rig.assertHolds(gpu.stream(), dropped.slice(0, 64), i);
+    }
+  }
+
+  @Test
+  @Tag("exclusive-gpu")
+  void closingAndTrimmingGiveTheDriverItsFreeMemoryBack() {
+    Child.runWithAndWithoutPools(
+        () -> {
+          Foreign.retain();
+          // The driver keeps a little for itself from the first use of each of its features.
+          try (CudaContext gpu = CudaContext.open(0)) {
+            allocateAndClose(gpu);
+          }
+          long beforeOpening = Foreign.freeMemory();
+          try (CudaContext gpu = CudaContext.open(0)) {
+            long free = Foreign.freeMemory();
+            allocateAndClose(gpu);
+            gpu.trim();
+            assertThat(Foreign.freeMemory()).isGreaterThanOrEqualTo(free);
+            if (Simulator.isActive()) {
+              assertThat(Footprint.driverObjects())
+                  .containsEntry("allocations", 0L)
+                  .containsEntry("host-bytes", 0L);
+            }
+            assertThat(gpu.memoryStats().deviceCachedBytes()).isZero();
+            assertThat(gpu.memoryStats().pinnedCachedBytes()).isZero();
+            allocateAndClose(gpu);
+          }
+          assertThat(Foreign.freeMemory()).isGreaterThanOrEqualTo(beforeOpening);
+          Foreign.release();
+        });
+  }
+
+  private static void allocateAndClose(CudaContext gpu) {
+    long free = Foreign.freeMemory();
+    try (CudaScope scope = new CudaScope()) {
+      CudaStream stream = scope.add(gpu.newStream());
+      for (long size = SMALL; size <= 16 * MIB; size *= 4) {
+        DeviceBuffer plain = scope.add(gpu.allocate(size));
+        DeviceBuffer ordered = scope.add(stream.allocate(size));
+        stream.copy(scope.add(gpu.allocatePinned(size)), plain);
+        gpu.stream().fillInts(ordered, 1);
+        scope.add(gpu.stream().upload(new byte[SMALL]));
+      }
+      assertThat(Foreign.freeMemory()).isLessThan(free - 32 * MIB);
+    }
+  }
+
+  @Test
+  void aReleaseThatFailsIsLoggedOnceAndLaterOnesStillHappen() throws Exception {
+    assertLogsEachOnce(
+        Child.simulated(),
+        "cuMemFreeAsync",
+        "cuStreamDestroy",
+        "cuEventDestroy",
+        "cuModuleUnload",
+        "cuGraphExecDestroy",
+        "cuMemPoolDestroy",
+        "cuDevicePrimaryCtxRelease");
+    assertLogsEachOnce(Child.withoutPools(), "cuMemFree", "cuMemHostUnregister");
+  }
+
+  private static void assertLogsEachOnce(Child child, String... releases) throws Exception {
+    String log = child.run(() -> Stream.of(releases).forEach(HeldMemoryTest::failTwice)).expect(0);
+    assertThat(log).hasLineCount(releases.length);
+    for (String release : releases) {
+      assertThat(log).containsOnlyOnce(release + " failed with CUDA_ERROR_UNKNOWN");
+    }
+  }
+
+  private static void failTwice(String release) {
+    for (int round = 0; round < 2; round++) {
+      try (Rig rig = new Rig()) {
+        for (int i = 0; i < 2; i++) {
+          DeviceBuffer values = rig.filled(SMALL, 1);
+          rig.pinned(SMALL, 1);
+          rig.gpu.newStream().record(rig.gpu.newEvent());
+          rig.stream.launch(rig.stream.capture(() -> rig.add(rig.stream, values, values, 1)));
+        }
+        Kernels.load(rig.gpu).close();
+        rig.stream.synchronize();
+        Simulator.fail(release, 1, CUDA_ERROR_UNKNOWN);
+        rig.gpu.trim();
+      }
+      assertThat(Simulator.get("pending-failure")).as("%s was never called", release).isZero();
+      assertThat(Footprint.driverObjects().values()).as("after %s", release).containsOnly(0L);
+    }
+  }
+}
