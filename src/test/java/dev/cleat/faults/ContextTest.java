@@ -66,7 +66,7 @@ class ContextTest {
     Rig rig = get(newThread, current, () -> new Rig(settings));
     DeviceBuffer values = get(newThread, current, () -> rig.gpu.allocate(SMALL));
     run(onTimer, current, () -> rig.stream.copy(Rig.ints(SMALL, 40), values));
-    run(ForkJoinPool.commonPool()::execute, current, () -> rig.add(rig.stream, values, values, 2));
+    run(ForkJoinPool.commonPool(), current, () -> rig.add(rig.stream, values, values, 2));
     run(onTimer, current, () -> rig.assertHolds(values, 42));
     run(newThread, current, values::close);
     run(newThread, current, rig.gpu::trim);
