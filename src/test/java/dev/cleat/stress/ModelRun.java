@@ -14,8 +14,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -35,7 +36,7 @@ final class ModelRun {
   private final long began = System.nanoTime();
   private final Multiset<Operation> done = ConcurrentHashMultiset.create();
   private final Multiset<Operation> refused = ConcurrentHashMultiset.create();
-  private final AtomicLongArray dueAt = new AtomicLongArray(Operation.values().length);
+  private final Map<Operation, Long> dueAt = new ConcurrentHashMap<>();
 
   private ModelRun(long seed, int threads) {
     world = new World(threads);
@@ -92,8 +93,8 @@ final class ModelRun {
   private void round(Duration length, boolean shutdowns) {
     long now = elapsedMillis();
     long end = now + length.toMillis();
-    dueAt.set(
-        Operation.SHUT_DOWN.ordinal(),
+    dueAt.put(
+        Operation.SHUT_DOWN,
         shutdowns ? now + Math.min(length.toMillis() / 3, 1000) : Long.MAX_VALUE);
     List<Thread> workers = new ArrayList<>();
     for (int i = 0; i < world.threads; i++) {
@@ -129,15 +130,14 @@ final class ModelRun {
   }
 
   private void perform(Operation operation, SplittableRandom random) {
-    int slot = operation.ordinal();
-    long due = dueAt.get(slot);
+    long due = dueAt.computeIfAbsent(operation, first -> 0L);
     boolean paced = operation.restMillis > 0;
-    if (paced && (elapsedMillis() < due || !dueAt.compareAndSet(slot, due, Long.MAX_VALUE))) {
+    if (paced && (elapsedMillis() < due || !dueAt.replace(operation, due, Long.MAX_VALUE))) {
       return;
     }
     (Step.run(world, random, operation.action) ? done : refused).add(operation);
     if (paced) {
-      dueAt.set(slot, elapsedMillis() + operation.restMillis);
+      dueAt.put(operation, elapsedMillis() + operation.restMillis);
     }
   }
 
