@@ -100,6 +100,9 @@ int64_t cleat_transfer_open(int64_t stream, int64_t buffer, int64_t offset, int6
 /// Moves one piece between staging and the host range that starts at `host`. Returns the
 /// bytes that are left. It never waits.
 int64_t cleat_transfer_move(int64_t transfer, int64_t host) noexcept;
+/// The same in two steps, between which the caller copies. The first writes an address and a size.
+int64_t cleat_transfer_piece(int64_t transfer, int64_t* out) noexcept;
+int64_t cleat_transfer_piece_moved(int64_t transfer) noexcept;
 
 int64_t cleat_event_create(int64_t context) noexcept;
 /// The bits of a float that holds milliseconds.

@@ -38,10 +38,6 @@ inline int64_t cleat_jni_pinned_copy(CLEAT_JNI_ENV int64_t pinned, int64_t pinne
   return result;
 }
 
-inline int64_t cleat_jni_buffer_address(CLEAT_JNI_ENV jobject buffer) noexcept {
-  return reinterpret_cast<int64_t>(env->GetDirectBufferAddress(buffer));
-}
-
 inline jobject cleat_jni_wrap(CLEAT_JNI_ENV int64_t address, int32_t size) noexcept {
   return env->NewDirectByteBuffer(reinterpret_cast<void*>(address), size);
 }

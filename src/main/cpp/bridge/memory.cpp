@@ -121,3 +121,19 @@ int64_t cleat_transfer_move(int64_t transfer, int64_t host) noexcept {
     return copy->transfer().left();
   });
 }
+
+int64_t cleat_transfer_piece(int64_t transfer, int64_t* out) noexcept {
+  return guarded([&] {
+    const std::span<std::byte> piece = Use<work::HostCopy>(transfer)->transfer().piece();
+    out[0] = reinterpret_cast<int64_t>(piece.data());
+    out[1] = static_cast<int64_t>(piece.size());
+  });
+}
+
+int64_t cleat_transfer_piece_moved(int64_t transfer) noexcept {
+  return guarded([&] {
+    const Use<work::HostCopy> copy(transfer);
+    copy->transfer().piece_moved();
+    return copy->transfer().left();
+  });
+}

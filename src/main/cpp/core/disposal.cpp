@@ -25,8 +25,7 @@ Disposal::Disposal(DriverContext& context, CUstream service) : context_(context)
   } catch (const Error& error) {
     // The device cannot be had again, so its memory stays with the process.
     stream_ = nullptr;
-    const auto status = static_cast<CUresult>(error.code());
-    if (!is_sticky(status)) log_failed_release(status, "reopening a device that was reset");
+    log_failed_release(error);
   }
 }
 

@@ -54,12 +54,11 @@ void raise_gate_shut() {
   throw Error(CUDA_ERROR_DEINITIALIZED, "The process is exiting, and the driver has shut down.");
 }
 
-void log_failed_release(CUresult status, const char* call) noexcept {
-  try {
-    os::log_once("a release did not succeed at once: " + failure_text(status, call));
-  } catch (const std::bad_alloc&) {
+void log_failed_release(const Error& error) noexcept {
+  if (is_sticky(static_cast<CUresult>(error.code())) ||
+      driver::gate_state() != driver::GateState::open)
     return;
-  }
+  os::log_once(std::string("a release did not succeed at once: ") + error.what());
 }
 
 std::string bytes_text(std::size_t bytes) {

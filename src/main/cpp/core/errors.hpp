@@ -25,7 +25,9 @@ inline void check(CUresult status, const char* call) {
   if (status != CUDA_SUCCESS) raise(status, failure_text(status, call));
 }
 
-void log_failed_release(CUresult status, const char* call) noexcept;
+/// Logs once, unless the context is lost or the process is exiting, when failures are to be
+/// expected.
+void log_failed_release(const Error& error) noexcept;
 
 /// Gives something back to the driver. A failure is logged once and tried once more. After that the
 /// thing is left, since a leak beats a dangling handle.
@@ -33,7 +35,7 @@ template <typename Call>
 void give_back(const char* call, Call&& release) noexcept {
   const CUresult status = release();
   if (status == CUDA_SUCCESS || is_sticky(status)) return;
-  log_failed_release(status, call);
+  log_failed_release(Error(status, failure_text(status, call)));
   release();
 }
 

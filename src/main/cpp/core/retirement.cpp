@@ -13,16 +13,14 @@ void try_for_now(Step&& step) {
   try {
     step();
   } catch (const Error& error) {
-    const auto status = static_cast<CUresult>(error.code());
-    if (!is_sticky(status) && driver::gate_state() == driver::GateState::open) {
-      log_failed_release(status, "following a stream's progress");
-    }
+    log_failed_release(error);
   }
 }
 
 }  // namespace
 
 void Retirement::add(Resource& resource) noexcept {
+  resource.uses.request_markers();
   ++count_;
   Resource* head = arrivals_.load(std::memory_order_relaxed);
   do {
@@ -53,7 +51,12 @@ void Retirement::admit_arrivals() {
   for (Resource* resource = arrivals_.exchange(nullptr); resource != nullptr;) {
     Resource* next = resource->next;
     if (resource->uses.prune() == 1) {
-      try_for_now([&] { resource->release_on(*resource->uses.first().timeline); });
+      try_for_now([&] {
+        // In the stream's order it would go behind later work, so first see whether it must.
+        const Point& use = resource->uses.first();
+        if (use.timeline->submitted() == use.ticket || !use.poll())
+          resource->release_on(*use.timeline);
+      });
     }
     place(*resource);
     resource = next;

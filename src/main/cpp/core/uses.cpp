@@ -41,6 +41,13 @@ std::vector<Point> Uses::unfinished() const {
   return found;
 }
 
+void Uses::request_markers() noexcept {
+  if (prune() == 0) return;
+  first_.timeline->mark_before_next();
+  if (!others_) return;
+  for (const Point& use : *others_) use.timeline->mark_before_next();
+}
+
 std::size_t Uses::prune() noexcept {
   if (others_) std::erase_if(*others_, [](const Point& use) { return use.passed(); });
   const std::size_t others = others_ ? others_->size() : 0;

@@ -22,6 +22,9 @@ class Uses {
   std::size_t prune() noexcept;
   Point& first() noexcept { return first_; }
 
+  /// Has each stream record a marker ahead of its next work, which may be slow and is not ours.
+  void request_markers() noexcept;
+
  private:
   Point* find(const Timeline& timeline) noexcept;
 

@@ -104,7 +104,7 @@ Block* Allocator::from_cache(std::size_t size, core::Timeline* stream, unsigned 
   block->size = size;
   const core::Point& last_use = block->uses.first();
   block->ready.ticket = 0;
-  if (!last_use.passed()) block->ready.set(*last_use.timeline, last_use.ticket);
+  if (!last_use.passed()) block->set_ready(*last_use.timeline, last_use.ticket);
   return block;
 }
 
@@ -117,10 +117,8 @@ Block* Allocator::from_driver(std::size_t size, core::Timeline* stream) {
     core::Timeline::Submit submit(*stream);
     block->address = pool().allocate_on(submit.stream(), size);
     if (block->address == 0) return nullptr;
-    block->ready.set(*stream, submit.commit());
+    block->set_ready(*stream, submit.commit());
     block->uses.note(*stream, block->ready.ticket);
-    // So that another stream can wait for the allocation alone, and not for the work after it.
-    stream->mark_before_next();
   } else {
     const core::Enter enter(domain_->context());
     block->address = pool().allocate_now(domain_->service(), size);
@@ -134,13 +132,16 @@ void Allocator::make_room(std::size_t size) {
     domain_->collect(kPatienceForTurn);
     return;
   }
-  // The driver is out of memory, and any context on the device may be sitting on some.
+  reclaim(domain_->context().device());
+}
+
+void Allocator::reclaim(CUdevice device) {
   std::vector<DomainRef> domains;
-  for (const auto& other : all_allocators()) {
-    if (other->domain_->context().device() != domain_->context().device()) continue;
-    other->empty_cache();
-    if (std::find(domains.begin(), domains.end(), other->domain_) == domains.end()) {
-      domains.push_back(other->domain_);
+  for (const auto& allocator : all_allocators()) {
+    if (allocator->domain_->context().device() != device) continue;
+    allocator->empty_cache();
+    if (std::find(domains.begin(), domains.end(), allocator->domain_) == domains.end()) {
+      domains.push_back(allocator->domain_);
     }
   }
   for (const DomainRef& domain : domains) {
@@ -148,6 +149,8 @@ void Allocator::make_room(std::size_t size) {
     domain->free_retired_memory();
     domain->trim(0);
   }
+  domains.clear();
+  core::poll_until(end_unused_domains, std::chrono::seconds(1));
 }
 
 bool Allocator::reserve(std::size_t bytes) noexcept {

@@ -26,6 +26,9 @@ class Allocator : public std::enable_shared_from_this<Allocator> {
   static std::shared_ptr<Allocator> create(DomainRef domain, Place place, std::size_t limit,
                                            std::string owner);
 
+  /// For when the driver is out of memory: takes back what any context on the device has to spare.
+  static void reclaim(CUdevice device);
+
   /// Returns null if there is no room even after giving back all that can be had without waiting.
   /// Throws if there never can be. With a `stream`, the block is usable in that stream's order.
   core::Hold<Block> try_allocate(std::size_t size, core::Timeline* stream);
@@ -66,5 +69,17 @@ class Allocator : public std::enable_shared_from_this<Allocator> {
   LiveBytes live_;
   BlockCache cache_;
 };
+
+/// Makes something other than a buffer that takes device memory, with a second try if that is
+/// short.
+template <typename Make>
+auto make_with_room(CUdevice device, Make&& make) {
+  try {
+    return make();
+  } catch (const OutOfMemory&) {
+    Allocator::reclaim(device);
+  }
+  return make();
+}
 
 }  // namespace cleat::memory

@@ -52,9 +52,7 @@ bool attempt(Chore&& chore) noexcept {
     chore();
     return true;
   } catch (const Error& error) {
-    if (driver::gate_state() == driver::GateState::open) {
-      core::log_failed_release(static_cast<CUresult>(error.code()), "entering a context");
-    }
+    core::log_failed_release(error);
     return false;
   } catch (const std::exception&) {
     return false;

@@ -17,6 +17,12 @@ class Region : public core::Resource {
   /// What the first use on any other stream must wait for: a stream-ordered allocation.
   core::Point ready;
 
+  /// The marker lets another stream wait for this point alone, and not for the work after it.
+  void set_ready(core::Timeline& timeline, core::Ticket ticket) noexcept {
+    ready.set(timeline, ticket);
+    timeline.mark_before_next();
+  }
+
   core::DriverContext& context() const noexcept { return context_; }
   bool pinned() const noexcept { return kind() == core::Kind::pinned_buffer; }
 

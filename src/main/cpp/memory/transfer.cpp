@@ -88,16 +88,25 @@ void Transfer::give_back(Piece& piece) noexcept {
   if (piece.chunk.address != 0) staging_.give(std::exchange(piece.chunk, {}));
 }
 
+std::span<std::byte> Transfer::piece() const noexcept {
+  const Piece& next = ring_[moved_pieces_ % kPiecesInFlight];
+  return {reinterpret_cast<std::byte*>(next.chunk.address), next.size};
+}
+
+void Transfer::piece_moved() noexcept {
+  Piece& done = ring_[moved_pieces_++ % kPiecesInFlight];
+  moved_ += done.size;
+  if (direction_ == Direction::download) give_back(done);
+}
+
 void Transfer::move(std::byte* host) noexcept {
-  Piece& piece = ring_[moved_pieces_++ % kPiecesInFlight];
-  void* staged = reinterpret_cast<void*>(piece.chunk.address);
+  const std::span<std::byte> staged = piece();
   if (direction_ == Direction::upload) {
-    parallel_copy(staged, host + moved_, piece.size);
+    parallel_copy(staged.data(), host + moved_, staged.size());
   } else {
-    parallel_copy(host + moved_, staged, piece.size);
-    give_back(piece);
+    parallel_copy(host + moved_, staged.data(), staged.size());
   }
-  moved_ += piece.size;
+  piece_moved();
 }
 
 void Transfer::run(std::byte* host) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "memory/staging.hpp"
 
@@ -28,6 +29,10 @@ class Transfer {
 
   /// Copies one piece from or to its place in the range at `host`. It calls no driver function.
   void move(std::byte* host) noexcept;
+
+  /// The parts of move(), for a caller that copies the piece itself.
+  std::span<std::byte> piece() const noexcept;
+  void piece_moved() noexcept;
 
   /// Both steps to the end. An upload has then been read and queued, and a download has arrived.
   void run(std::byte* host);

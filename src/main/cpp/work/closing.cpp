@@ -6,12 +6,11 @@ namespace {
 /// After this many driver errors, the closing thread leaves the rest to the reaper.
 constexpr int kMostClosingFailures = 8;
 
-/// A stream cannot finish while its own callback waits for it.
-void refuse_in_callback(memory::Domain& domain) {
-  if (domain.context().lost()) return;
-  const core::Enter enter(domain.context());
-  const CUresult status = driver::cu.cuStreamQuery(domain.service());
-  if (status != CUDA_ERROR_NOT_READY) domain.context().check(status, "cuStreamQuery");
+/// A stream cannot finish while its own callback waits for it. The driver refuses this call there.
+bool in_callback() {
+  const core::OpenPass pass;
+  CUcontext current = nullptr;
+  return driver::cu.cuCtxGetCurrent(&current) == CUDA_ERROR_NOT_PERMITTED;
 }
 
 }  // namespace
@@ -44,12 +43,9 @@ bool Closing::done() {
   if (driver::gate_state() != driver::GateState::open) return true;
   const std::unique_lock lock(stepping_, std::try_to_lock);
   try {
-    return lock && step();
+    return lock && (in_callback() || step());
   } catch (const Error& error) {
-    if (error.code() == CUDA_ERROR_NOT_PERMITTED) return true;
-    if (!core::is_sticky(static_cast<CUresult>(error.code()))) {
-      core::log_failed_release(static_cast<CUresult>(error.code()), "closing a context");
-    }
+    core::log_failed_release(error);
     return ++failures_ >= kMostClosingFailures;
   }
 }
@@ -61,7 +57,6 @@ bool Closing::step() {
     if (quiet_scans_ == 0) return false;
   }
   if (const memory::DomainRef domain = given_back_ ? nullptr : domain_.lock()) {
-    refuse_in_callback(*domain);
     if (!domain->collect() || *stream_count_ > 0) return false;
     // Disposing of one thing can release another.
     if (!domain->collect() || !domain->collect()) return false;

@@ -72,7 +72,9 @@ void Context::trim() const {
 Handle open_context(int ordinal, const ContextOptions& options) {
   const CUdevice device = core::device_at(ordinal);
   try {
-    auto context = core::make<Context>(memory::open_domain(device, options.isolated), options);
+    auto context = memory::make_with_room(device, [&] {
+      return core::make<Context>(memory::open_domain(device, options.isolated), options);
+    });
     const core::OwnerId id = context->id();
     return core::HandleTable::publish(std::move(context), id);
   } catch (...) {

@@ -118,7 +118,7 @@ HostCopy::~HostCopy() {
   const core::Ticket last = transfer_.last_ticket();
   if (last == 0) return;
   region_->uses.note(stream_->timeline(), last);
-  if (initialises_) region_->ready.set(stream_->timeline(), last);
+  if (initialises_) region_->set_ready(stream_->timeline(), last);
 }
 
 void copy_with_host(Handle stream, const Range& device, void* host, HostCopy::Direction direction,

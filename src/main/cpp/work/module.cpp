@@ -175,7 +175,8 @@ Handle load_module(Handle context, std::span<const std::byte> file) {
   // Loading waits for running kernels anyway, so this is the time to unload.
   owner->domain().collect();
   owner->domain().unload_retired_modules();
-  return owner->publish(core::make<Module>(*owner, image));
+  return owner->publish(memory::make_with_room(owner->driver().device(),
+                                               [&] { return core::make<Module>(*owner, image); }));
 }
 
 }  // namespace cleat::work

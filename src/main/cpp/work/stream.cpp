@@ -28,7 +28,8 @@ void Stream::dispose(core::Disposal& disposal) noexcept {
 
 Handle create_stream(Handle context) {
   const Use<Context> owner(context);
-  return owner->publish(core::make<Stream>(*owner));
+  return owner->publish(
+      memory::make_with_room(owner->driver().device(), [&] { return core::make<Stream>(*owner); }));
 }
 
 }  // namespace cleat::work

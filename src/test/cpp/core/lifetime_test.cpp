@@ -101,10 +101,27 @@ TEST_F(Lifetime, AReusedBlocksFirstUseOnAnotherStreamWaitsForItsLastLife) {
 
 TEST_F(Lifetime, AnotherStreamWaitsForAnAllocationButNotForTheWorkAfterIt) {
   const auto other = gpu.new_stream();
-  const auto values = stream.allocate(64);
+  for (const char* source : {"the driver", "the cache"}) {
+    const auto values = stream.allocate(64);
+    const Stall held = stall(stream);
+    other.fill_ints(values, 2);
+    EXPECT_THAT(download(other, values), Each(2));
+    EXPECT_TRUE(held.end()) << "from " << source;
+    stream.fill_ints(values, 3);
+  }
+}
+
+TEST_F(Lifetime, ClosedMemoryComesBackAheadOfWorkQueuedAfterTheClose) {
+  const auto own = cleat::Context::open(0, {.device_memory_limit = 64});
+  const auto other = gpu.new_stream();
+  const auto flags_to_reuse = gpu.allocate_pinned(12);
+  const auto buffer = own.allocate(64);
+  stream.fill_ints(buffer.slice(0, 32), 1);
+  other.fill_ints(buffer.slice(32, 32), 1);
+  flags_to_reuse.close();
+  buffer.close();
   const Stall held = stall(stream);
-  other.fill_ints(values, 2);
-  EXPECT_THAT(download(other, values), Each(2));
+  EXPECT_EQ(own.allocate(64).size(), 64);
   EXPECT_TRUE(held.end());
 }
 
@@ -127,6 +144,7 @@ TEST_F(Lifetime, NothingThatIsClosedDuringAStallWaitsForIt) {
 TEST_F(Lifetime, ReleasesGoOnWhileAnotherStreamsQueueIsFull) {
   const auto other = gpu.new_stream();
   const auto nothing = kernels.kernel("nothing");
+  const auto limited = cleat::Context::open(0, {.pinned_memory_limit = 64});
   const auto stuck = stream.allocate(20 * kMiB);
   const Stall held = stall(stream);
   stream.fill_bytes(stuck, 0);
@@ -137,7 +155,6 @@ TEST_F(Lifetime, ReleasesGoOnWhileAnotherStreamsQueueIsFull) {
   eventually([&] { return queued > 900; });
   std::this_thread::sleep_for(100ms);
   stuck.close();
-  const auto limited = cleat::Context::open(0, {.pinned_memory_limit = 64});
   const auto target = other.allocate(64);
   for (int i = 0; i < 10; ++i) other.copy(limited.allocate_pinned(64), target);
   EXPECT_TRUE(held.end());

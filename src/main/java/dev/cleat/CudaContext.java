@@ -12,6 +12,7 @@ import dev.cleat.internal.ModuleFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,14 +67,17 @@ public final class CudaContext implements AutoCloseable {
     return stream;
   }
 
-  /** {@return a stream whose work may run beside that of all others} */
+  /**
+   * Returns a stream whose work may run beside that of all others. When more streams are open than
+   * ever before, the driver may wait here for kernels that are running.
+   */
   public CudaStream newStream() {
-    return new CudaStream(this, adopt(handle.call(Bridge::cleat_stream_create), Kind.STREAM));
+    return new CudaStream(this, make(Kind.STREAM, Bridge::cleat_stream_create));
   }
 
   /** {@return an event that has not been recorded} */
   public CudaEvent newEvent() {
-    return new CudaEvent(adopt(handle.call(Bridge::cleat_event_create), Kind.EVENT));
+    return new CudaEvent(make(Kind.EVENT, Bridge::cleat_event_create));
   }
 
   /**
@@ -124,8 +128,8 @@ public final class CudaContext implements AutoCloseable {
    */
   public CudaModule loadModule(byte[] image) {
     ModuleFiles.checkSize("The module", image.length);
-    long module = handle.call(raw -> Bridge.cleat_module_load(raw, image, image.length));
-    return new CudaModule(adopt(module, Kind.MODULE));
+    return new CudaModule(
+        make(Kind.MODULE, raw -> Bridge.cleat_module_load(raw, image, image.length)));
   }
 
   /** {@return this context's use of memory now} */
@@ -162,8 +166,8 @@ public final class CudaContext implements AutoCloseable {
     return "CudaContext \"" + name + "\" on device " + device.ordinal();
   }
 
-  private Handle adopt(long made, Kind kind) {
-    return handle.adopt(made, kind, 0);
+  private Handle make(Kind kind, LongUnaryOperator function) {
+    return handle.adopt(Allocation.withRoom(() -> handle.call(function)), kind, 0);
   }
 
   /** The settings of a context. A builder is not thread-safe, and can open several. */

@@ -35,9 +35,9 @@ public final class LiveResource {
   }
 
   /**
-   * Returns the stack where it was made, starting with the caller of Cleat. It is empty if it was
-   * not recorded: the property {@code cleat.sites} is {@code off}, {@code sampled} (the default) or
-   * {@code always}.
+   * Returns the top of the stack where it was made, starting with the caller of Cleat. It is empty
+   * if it was not recorded: the property {@code cleat.sites} is {@code off}, {@code sampled} (the
+   * default) or {@code always}.
    */
   public List<StackTraceElement> site() {
     return entry.site();

@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One request for memory, and what is done for it when there is no room. */
@@ -48,6 +49,24 @@ public final class Allocation {
     return source.adopt(made, kind, size);
   }
 
+  /**
+   * Makes something that is not a buffer but takes device memory, collecting garbage if that is
+   * short.
+   */
+  public static long withRoom(LongSupplier make) {
+    long start = System.nanoTime();
+    for (; ; Waits.pause(start)) {
+      try {
+        return make.getAsLong();
+      } catch (CudaOutOfMemoryException e) {
+        Collector.Outcome outcome = Collector.collect(start);
+        if (outcome == Collector.Outcome.NOTHING || System.nanoTime() - start > PATIENCE) {
+          throw e;
+        }
+      }
+    }
+  }
+
   /** The core drains its releases and empties its caches before it returns 0. */
   private long attempt() {
     try {
@@ -60,6 +79,7 @@ public final class Allocation {
   private long recover() {
     long start = System.nanoTime();
     long progress = start;
+    long releases = Collector.releases();
     while (true) {
       long now = System.nanoTime();
       boolean returning =
@@ -73,8 +93,11 @@ public final class Allocation {
               ? Collector.Outcome.LATER
               : Collector.collect(progress);
       boolean hopeless = outcome == Collector.Outcome.NOTHING && !returning;
-      if (outcome == Collector.Outcome.FREED) {
+      // Whoever asked for the collection, and even if others took what it freed.
+      if (releases != Collector.releases()) {
+        releases = Collector.releases();
         progress = System.nanoTime();
+        hopeless = false;
       }
       if (hopeless || now - progress > PATIENCE || now - start > UTMOST_PATIENCE) {
         return lastAttempt("");

@@ -43,6 +43,11 @@ final class Collector {
     RELEASES.incrementAndGet();
   }
 
+  /** How many things the Cleaners have released. */
+  static long releases() {
+    return RELEASES.get();
+  }
+
   /** Whether the JVM ignored the last request. */
   static boolean ignored() {
     return ignored;

@@ -3,13 +3,17 @@ package dev.cleat.internal;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.cleat.CudaException;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,22 +28,25 @@ public final class Completions {
   /** When no action has started for this long, all the threads are taken to be blocked. */
   private static final long STUCK = Duration.ofMillis(5).toNanos();
 
+  private static final int MOST_RUNNERS = 256;
+
   private static final ThreadFactory POLLERS = Threads.named("cleat-poller-%d");
   private static final ThreadFactory RUNNERS = Threads.named("cleat-completion-%d");
 
-  /** Guards itself, and each instance's arrivals. */
+  /** The class's lock guards this, and additions to its arrivals. */
   private static @Nullable Completions running;
 
   private record Pending(long watch, CompletableFuture<Void> future) {}
 
-  private final LinkedBlockingQueue<Pending> arrivals = new LinkedBlockingQueue<>();
+  private final Queue<Pending> arrivals = new ConcurrentLinkedQueue<>();
   private final ThreadPoolExecutor actions =
       new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), RUNNERS);
   private final Thread poller = POLLERS.newThread(this::poll);
   private volatile boolean stopping;
 
   // These belong to the poller.
-  private final List<Pending> pending = new ArrayList<>();
+  private final Set<Pending> pending = new LinkedHashSet<>();
+  private long news = System.nanoTime();
   private @Nullable Runnable firstInLine;
   private long firstInLineSince;
 
@@ -69,7 +76,7 @@ public final class Completions {
     }
     if (current != null) {
       current.stopping = true;
-      current.poller.interrupt();
+      LockSupport.unpark(current.poller);
       Uninterruptibles.joinUninterruptibly(current.poller, Duration.ofSeconds(1));
       boolean unused =
           Uninterruptibles.awaitTerminationUninterruptibly(current.actions, Duration.ofSeconds(1));
@@ -84,6 +91,7 @@ public final class Completions {
       running = current;
     }
     current.arrivals.add(arrival);
+    LockSupport.unpark(current.poller);
   }
 
   /** Returns false if work has arrived after all. */
@@ -95,37 +103,40 @@ public final class Completions {
   }
 
   private void poll() {
-    long news = System.nanoTime();
-    while (true) {
-      long start = System.nanoTime();
-      if (arrivals.drainTo(pending) > 0) {
-        news = start;
+    for (boolean needed = true; needed; ) {
+      try {
+        needed = round();
+      } catch (OutOfMemoryError noHeapOrNoThread) {
+        // Nothing has been lost, and every future depends on this thread.
+        LockSupport.parkNanos(STUCK);
       }
-      if (pending.removeIf(this::settle)) {
-        news = start;
-      }
-      addThreadIfStuck();
-      boolean idle = pending.isEmpty() && actions.getQueue().isEmpty();
-      long now = System.nanoTime();
-      if (idle && (stopping || now - news > IDLE_LIFE) && retire(this)) {
-        actions.shutdown();
-        return;
-      }
-      // A long list is looked at less often, so that this thread stays mostly asleep.
-      long pause = Math.max(Math.min((now - news) / 16, LONGEST_PAUSE), 4 * (now - start));
-      awaitArrival(idle ? IDLE_LIFE : pause);
     }
+    actions.shutdown();
   }
 
-  private void awaitArrival(long nanos) {
-    try {
-      Pending arrival = arrivals.poll(nanos, TimeUnit.NANOSECONDS);
-      if (arrival != null) {
-        arrivals.add(arrival);
-      }
-    } catch (InterruptedException stopRequested) {
-      // The loop reads the flag.
+  /** Returns whether there is to be another. */
+  private boolean round() {
+    long start = System.nanoTime();
+    for (Pending arrival; (arrival = arrivals.peek()) != null; arrivals.remove()) {
+      pending.add(arrival);
+      news = start;
     }
+    for (Iterator<Pending> each = pending.iterator(); each.hasNext(); ) {
+      if (settle(each.next())) {
+        each.remove();
+        news = start;
+      }
+    }
+    addThreadIfStuck();
+    boolean idle = pending.isEmpty() && actions.getQueue().isEmpty();
+    long now = System.nanoTime();
+    if (idle && (stopping || now - news > IDLE_LIFE) && retire(this)) {
+      return false;
+    }
+    // A long list is looked at less often, so that this thread stays mostly asleep.
+    long pause = Math.max(Math.min((now - news) / 16, LONGEST_PAUSE), 4 * (now - start));
+    LockSupport.parkNanos(idle ? IDLE_LIFE : pause);
+    return true;
   }
 
   private boolean settle(Pending each) {
@@ -151,7 +162,7 @@ public final class Completions {
       firstInLineSince = now;
     } else if (now - firstInLineSince > STUCK) {
       int size = actions.getActiveCount() + 1;
-      if (size > actions.getCorePoolSize()) {
+      if (size > actions.getCorePoolSize() && size <= MOST_RUNNERS) {
         actions.setMaximumPoolSize(size);
         actions.setCorePoolSize(size);
       }

@@ -10,7 +10,7 @@ public final class Entry implements Runnable {
   private final Kind kind;
   private final long size;
   private final long born;
-  private final @Nullable Throwable site;
+  private final List<StackTraceElement> site;
   private final Page page;
 
   // The page sets and guards these.
@@ -21,7 +21,7 @@ public final class Entry implements Runnable {
   /** A stale value costs a second release, which the core ignores. */
   private boolean closed;
 
-  Entry(long raw, Kind kind, long size, long born, @Nullable Throwable site, Page page) {
+  Entry(long raw, Kind kind, long size, long born, List<StackTraceElement> site, Page page) {
     this.raw = raw;
     this.kind = kind;
     this.size = size;
@@ -78,7 +78,7 @@ public final class Entry implements Runnable {
 
   /** The caller's frames where it was made, or none if they were not recorded. */
   public List<StackTraceElement> site() {
-    return site == null ? List.of() : Sites.callers(site);
+    return site;
   }
 
   /** Its kind, size, context and site, on one line. */

@@ -1,19 +1,17 @@
 package dev.cleat.internal;
 
-import java.lang.ref.Reference;
 import java.lang.reflect.Array;
-import java.nio.Buffer;
 import java.util.Objects;
 
 /**
- * Some bytes of a primitive array or of a direct buffer, known to lie inside it.
+ * Some bytes of a primitive array, known to lie inside it.
  *
- * @param memory the array or buffer
+ * @param array the array
  * @param offset where the bytes start in it
  * @param size how many there are
  * @param width the bytes in one element
  */
-public record HostRange(Object memory, long offset, long size, int width) {
+public record HostRange(Object array, long offset, long size, int width) {
   /** A whole array. */
   public static HostRange of(Object array) {
     return of(array, 0, Array.getLength(array));
@@ -22,24 +20,8 @@ public record HostRange(Object memory, long offset, long size, int width) {
   /** Some elements of an array. */
   public static HostRange of(Object array, int offset, int length) {
     Objects.checkFromIndexSize(offset, length, Array.getLength(array));
-    return elements(array, offset, length, widthOf(array));
-  }
-
-  static HostRange elements(Object memory, long offset, long length, int width) {
-    return new HostRange(memory, offset * width, length * width, width);
-  }
-
-  /** Moves a transfer's next piece, and returns the bytes that are left. */
-  long movePiece(long transfer, boolean toHost) {
-    if (!(memory instanceof Buffer)) {
-      return Status.check(Bridge.cleat_jni_transfer_move(transfer, memory, offset, toHost));
-    }
-    try {
-      long address = Bridge.cleat_jni_buffer_address(memory) + offset;
-      return Status.check(Bridge.cleat_transfer_move(transfer, address));
-    } finally {
-      Reference.reachabilityFence(memory);
-    }
+    int width = widthOf(array);
+    return new HostRange(array, (long) offset * width, (long) length * width, width);
   }
 
   private static int widthOf(Object array) {

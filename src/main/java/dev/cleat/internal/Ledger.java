@@ -45,13 +45,10 @@ public final class Ledger {
     NativeLoader.load();
     Sites.Mode sites = Sites.configuredMode();
     ALL.forEach(Ledger::settleIfDone);
-    long raw =
-        Status.check(
-            Text.pass(
-                name,
-                (text, length) ->
-                    Bridge.cleat_context_open(
-                        device, text, length, deviceLimit, pinnedLimit, isolated)));
+    Text.Call open =
+        (text, length) ->
+            Bridge.cleat_context_open(device, text, length, deviceLimit, pinnedLimit, isolated);
+    long raw = Allocation.withRoom(() -> Status.check(Text.pass(name, open)));
     Ledger ledger = new Ledger(raw, name, device, sites);
     Handle handle = new Handle(raw, ledger);
     ALL.add(ledger);

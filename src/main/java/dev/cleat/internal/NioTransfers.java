@@ -13,80 +13,44 @@ import java.nio.ShortBuffer;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.function.LongUnaryOperator;
 
 /**
- * Copies the remaining elements of NIO buffers. A buffer that hides its memory, or holds its
- * elements in the other byte order, goes through an array.
+ * Copies the remaining elements of NIO buffers. Unless a buffer has an array, the JDK does the
+ * copying to and from staging memory. That converts the byte order, and throws where native code
+ * would crash: on a segment that another thread closes, or a mapped file that is cut short.
  */
 public final class NioTransfers {
-  private static final int BOUNCE_BYTES = 4 << 20;
-
   private record Type<B extends Buffer>(
-      Class<B> of,
-      int width,
-      Function<B, ByteOrder> order,
-      Function<ByteBuffer, B> view,
-      BiConsumer<B, B> put) {
-    boolean inNativeOrder(Buffer buffer) {
-      return width == 1 || order.apply(of.cast(buffer)).equals(ByteOrder.nativeOrder());
-    }
-
+      Class<B> of, int width, Function<ByteBuffer, B> view, BiConsumer<B, B> put) {
     void copy(Buffer from, Buffer to) {
       put.accept(of.cast(to), of.cast(from));
-    }
-
-    Buffer over(byte[] bytes, int length) {
-      return view.apply(ByteBuffer.wrap(bytes, 0, length).order(ByteOrder.nativeOrder()));
     }
   }
 
   private static final List<Type<?>> TYPES =
       List.of(
-          new Type<>(ByteBuffer.class, 1, ByteBuffer::order, bytes -> bytes, ByteBuffer::put),
-          new Type<>(
-              FloatBuffer.class,
-              4,
-              FloatBuffer::order,
-              ByteBuffer::asFloatBuffer,
-              FloatBuffer::put),
-          new Type<>(IntBuffer.class, 4, IntBuffer::order, ByteBuffer::asIntBuffer, IntBuffer::put),
-          new Type<>(
-              DoubleBuffer.class,
-              8,
-              DoubleBuffer::order,
-              ByteBuffer::asDoubleBuffer,
-              DoubleBuffer::put),
-          new Type<>(
-              LongBuffer.class, 8, LongBuffer::order, ByteBuffer::asLongBuffer, LongBuffer::put),
-          new Type<>(
-              ShortBuffer.class,
-              2,
-              ShortBuffer::order,
-              ByteBuffer::asShortBuffer,
-              ShortBuffer::put),
-          new Type<>(
-              CharBuffer.class, 2, CharBuffer::order, ByteBuffer::asCharBuffer, CharBuffer::put));
+          new Type<>(ByteBuffer.class, 1, bytes -> bytes, ByteBuffer::put),
+          new Type<>(FloatBuffer.class, 4, ByteBuffer::asFloatBuffer, FloatBuffer::put),
+          new Type<>(IntBuffer.class, 4, ByteBuffer::asIntBuffer, IntBuffer::put),
+          new Type<>(DoubleBuffer.class, 8, ByteBuffer::asDoubleBuffer, DoubleBuffer::put),
+          new Type<>(LongBuffer.class, 8, ByteBuffer::asLongBuffer, LongBuffer::put),
+          new Type<>(ShortBuffer.class, 2, ByteBuffer::asShortBuffer, ShortBuffer::put),
+          new Type<>(CharBuffer.class, 2, ByteBuffer::asCharBuffer, CharBuffer::put));
 
   private NioTransfers() {}
 
   /** Has read the buffer when it returns. */
   public static void upload(Handle stream, Buffer from, Region to) {
     Buffer source = from.slice();
-    Type<?> type = typeOf(source);
-    long size = (long) source.capacity() * type.width();
-    Region.checkFits(size, to.size());
-    HostRange memory = memoryOf(source, type);
-    if (memory != null) {
-      Transfers.upload(stream, memory, to, false);
+    if (source.hasArray()) {
+      Transfers.upload(stream, arrayOf(source), to, false);
       return;
     }
-    byte[] bounce = new byte[(int) Math.min(size, BOUNCE_BYTES)];
-    for (long done = 0; done < size; done += bounce.length) {
-      int length = (int) Math.min(bounce.length, size - done);
-      type.copy(part(source, type, done, length), type.over(bounce, length));
-      Transfers.upload(stream, HostRange.of(bounce, 0, length), to.slice(done, length), false);
-    }
+    Type<?> type = typeOf(source);
+    long size = (long) source.remaining() * type.width();
+    Region.checkFits(size, to.size());
+    Transfers.run(stream, to.slice(0, size), false, false, mover(source, type, false));
   }
 
   /** Has written the buffer when it returns. */
@@ -95,19 +59,17 @@ public final class NioTransfers {
       throw new ReadOnlyBufferException();
     }
     Buffer target = to.slice();
-    Type<?> type = typeOf(target);
-    HostRange memory = from.size() == 0 ? HostRange.of(new byte[0]) : memoryOf(target, type);
-    if (memory != null) {
-      Transfers.download(stream, from, memory);
+    if (target.hasArray()) {
+      Transfers.download(stream, from, arrayOf(target));
       return;
     }
-    Transfers.checkDownload(from.size(), (long) target.capacity() * type.width(), type.width());
-    byte[] bounce = new byte[(int) Math.min(from.size(), BOUNCE_BYTES)];
-    for (long done = 0; done < from.size(); done += bounce.length) {
-      int length = (int) Math.min(bounce.length, from.size() - done);
-      Transfers.download(stream, from.slice(done, length), HostRange.of(bounce));
-      type.copy(type.over(bounce, length), part(target, type, done, length));
-    }
+    Type<?> type = typeOf(target);
+    Transfers.checkDownload(from.size(), (long) target.remaining() * type.width(), type.width());
+    Transfers.run(stream, from, true, false, mover(target, type, true));
+  }
+
+  private static HostRange arrayOf(Buffer buffer) {
+    return HostRange.of(buffer.array(), buffer.arrayOffset(), buffer.remaining());
   }
 
   private static Type<?> typeOf(Buffer buffer) {
@@ -119,24 +81,16 @@ public final class NioTransfers {
     throw new IllegalArgumentException("Unknown kind of buffer: " + buffer.getClass());
   }
 
-  private static Buffer part(Buffer buffer, Type<?> type, long offset, int length) {
-    return buffer.slice((int) (offset / type.width()), length / type.width());
-  }
-
-  private static @Nullable HostRange memoryOf(Buffer buffer, Type<?> type) {
-    if (buffer.capacity() == 0) {
-      return HostRange.of(new byte[0]);
-    }
-    if (!type.inNativeOrder(buffer)) {
-      return null;
-    }
-    if (buffer.isDirect()) {
-      // A view of a MemorySegment that has been closed throws here, and would crash in the core.
-      type.copy(buffer.slice(0, 1), type.over(new byte[type.width()], type.width()));
-      return HostRange.elements(buffer, 0, buffer.capacity(), type.width());
-    }
-    return buffer.hasArray()
-        ? HostRange.of(buffer.array(), buffer.arrayOffset(), buffer.capacity())
-        : null;
+  private static LongUnaryOperator mover(Buffer host, Type<?> type, boolean toHost) {
+    long[] piece = new long[2];
+    return transfer -> {
+      Status.check(Bridge.cleat_transfer_piece(transfer, piece));
+      ByteBuffer bytes = (ByteBuffer) Bridge.cleat_jni_wrap(piece[0], (int) piece[1]);
+      Buffer staged = type.view().apply(bytes.order(ByteOrder.nativeOrder()));
+      Buffer part = host.slice(host.position(), staged.remaining());
+      host.position(host.position() + staged.remaining());
+      type.copy(toHost ? staged : part, toHost ? part : staged);
+      return Bridge.cleat_transfer_piece_moved(transfer);
+    };
   }
 }

@@ -2,11 +2,9 @@ package dev.cleat.internal;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.Strings;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 
 /** Where resources were made. */
 final class Sites {
@@ -17,6 +15,8 @@ final class Sites {
           "dev.cleat.CudaContext",
           "dev.cleat.CudaContext$Builder",
           "dev.cleat.CudaStream");
+
+  private static final int MOST_FRAMES = 12;
 
   private Sites() {}
 
@@ -43,13 +43,13 @@ final class Sites {
       this.mode = mode;
     }
 
-    @Nullable Throwable sample(long now) {
+    List<StackTraceElement> sample(long now) {
       long debt = paidAt - now;
       if (mode == Mode.OFF || (mode == Mode.SAMPLED && debt > BURST)) {
-        return null;
+        return List.of();
       }
       paidAt = now + Math.max(debt, 0) + INTERVAL;
-      return new Throwable();
+      return callers();
     }
   }
 
@@ -65,14 +65,21 @@ final class Sites {
     };
   }
 
-  /** The frames from the first one that is not Cleat's. */
-  static List<StackTraceElement> callers(Throwable site) {
-    return Arrays.stream(site.getStackTrace())
-        .dropWhile(
-            frame ->
-                frame.getClassName().startsWith("dev.cleat.internal.")
-                    || API.contains(frame.getClassName()))
-        .toList();
+  /**
+   * The frames from the first that is not Cleat's. Unlike a Throwable, they keep no class alive.
+   */
+  private static List<StackTraceElement> callers() {
+    return StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .dropWhile(
+                        frame ->
+                            frame.getClassName().startsWith("dev.cleat.internal.")
+                                || API.contains(frame.getClassName()))
+                    .limit(MOST_FRAMES)
+                    .map(StackWalker.StackFrame::toStackTraceElement)
+                    .toList());
   }
 
   static String describe(List<StackTraceElement> callers) {
@@ -82,7 +89,7 @@ final class Sites {
   /** The frames after the first, as a stack trace shows them. */
   static String trace(List<StackTraceElement> callers) {
     StringBuilder text = new StringBuilder();
-    callers.stream().skip(1).limit(12).forEach(frame -> text.append("\n\tat ").append(frame));
+    callers.stream().skip(1).forEach(frame -> text.append("\n\tat ").append(frame));
     return text.toString();
   }
 }

@@ -2,6 +2,8 @@ package dev.cleat.internal;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import java.util.function.LongUnaryOperator;
+
 /** Copies between Java's memory and the GPU's. An array is never held while anything is awaited. */
 public final class Transfers {
   /** The most that is copied while an array is held. */
@@ -12,13 +14,13 @@ public final class Transfers {
   /** With {@code initialises}, the buffer's first use on another stream waits for this copy. */
   public static void upload(Handle stream, HostRange from, Region to, boolean initialises) {
     Region.checkFits(from.size(), to.size());
-    run(stream, to.slice(0, from.size()), from, false, initialises);
+    run(stream, to.slice(0, from.size()), false, initialises, mover(from, false));
   }
 
   /** Copies the whole region, and waits for it. */
   public static void download(Handle stream, Region from, HostRange to) {
     checkDownload(from.size(), to.size(), to.width());
-    run(stream, from, to, true, false);
+    run(stream, from, true, false, mover(to, true));
   }
 
   static void checkDownload(long source, long target, int width) {
@@ -39,13 +41,24 @@ public final class Transfers {
       long size = Math.min(PIECE, pinned.size() - done);
       pinned
           .handle()
-          .call(
-              raw -> Bridge.cleat_jni_pinned_copy(raw, own, array.memory(), other, size, toArray));
+          .call(raw -> Bridge.cleat_jni_pinned_copy(raw, own, array.array(), other, size, toArray));
     }
   }
 
-  private static void run(
-      Handle stream, Region device, HostRange host, boolean download, boolean initialises) {
+  private static LongUnaryOperator mover(HostRange host, boolean toArray) {
+    return transfer ->
+        Bridge.cleat_jni_transfer_move(transfer, host.array(), host.offset(), toArray);
+  }
+
+  /**
+   * {@code mover} takes the transfer, moves its next piece, and returns the bytes left or an error.
+   */
+  static void run(
+      Handle stream,
+      Region device,
+      boolean download,
+      boolean initialises,
+      LongUnaryOperator mover) {
     long transfer =
         stream.call(
             queue ->
@@ -63,7 +76,7 @@ public final class Transfers {
     try {
       Waits.until(transfer);
       for (long left = device.size(); left > 0; Waits.until(transfer)) {
-        left = host.movePiece(transfer, download);
+        left = Status.check(mover.applyAsLong(transfer));
       }
     } finally {
       Bridge.cleat_release(transfer);
