@@ -1,0 +1,47 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(cleat_cudart SHARED ${sources})
+target_link_libraries(cleat_cudart PRIVATE cleat cleat_internal_headers Threads::Threads)
+target_compile_definitions(cleat_cudart PRIVATE CUDA_ENABLE_DEPRECATED)
+# Every export is a hot path for some program, so calls into the core skip the PLT.
+target_compile_options(cleat_cudart PRIVATE -fno-plt -Wno-deprecated-declarations)
+# Programs pass any number as an enumeration, and get an error for it.
+if(CLEAT_SANITIZE MATCHES undefined)
+  target_compile_options(cleat_cudart PRIVATE -fno-sanitize=enum)
+endif()
+# nodelete: the core's exit handler and the driver's callbacks point into this library.
+target_link_options(cleat_cudart PRIVATE -Wl,-z,nodelete -Wl,-z,defs -Wl,-Bsymbolic-functions
+                    "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+# One unit compiles several times faster than these many small ones, and lets the shared steps inline.
+set_target_properties(cleat_cudart PROPERTIES
+                      OUTPUT_NAME cudart SOVERSION 13
+                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/cudart"
+                      INSTALL_RPATH "$ORIGIN/.."
+                      UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+                      LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+install(TARGETS cleat_cudart LIBRARY DESTINATION lib/cudart)
+
+file(GLOB sources CONFIGURE_DEPENDS launcher/*.cpp)
+add_executable(cleat_launcher ${sources})
+target_link_libraries(cleat_launcher PRIVATE cleat_internal_headers)
+target_compile_definitions(cleat_launcher PRIVATE CLEAT_VERSION="${PROJECT_VERSION}")
+set_target_properties(cleat_launcher PROPERTIES OUTPUT_NAME cleat INSTALL_RPATH "$ORIGIN/../lib")
+install(TARGETS cleat_launcher RUNTIME DESTINATION bin)
+
+if(EXISTS "${CLEAT_JAVA_HOME}/include/jni.h")
+  set(core "${PROJECT_BINARY_DIR}/lib/libcleat.so.1")
+  set(drop_in "${PROJECT_BINARY_DIR}/lib/cudart/libcudart.so.13")
+  set(simulator "${PROJECT_BINARY_DIR}/lib/sim/libcuda.so.1")
+  # A compiler cache cannot see the files that the assembler includes.
+  add_library(cleat_carrier MODULE carrier/carrier.cpp)
+  set_target_properties(cleat_carrier PROPERTIES CXX_COMPILER_LAUNCHER "" UNITY_BUILD OFF)
+  set_source_files_properties(carrier/carrier.cpp PROPERTIES
+                              OBJECT_DEPENDS "${core};${drop_in};${simulator}")
+  add_dependencies(cleat_carrier cleat cleat_cudart cleat_sim)
+  target_include_directories(cleat_carrier SYSTEM PRIVATE "${CLEAT_JAVA_HOME}/include"
+                                                          "${CLEAT_JAVA_HOME}/include/linux")
+  target_compile_definitions(cleat_carrier PRIVATE CLEAT_VERSION="${PROJECT_VERSION}"
+                             CLEAT_CORE_FILE="${core}" CLEAT_DROP_IN_FILE="${drop_in}"
+                             CLEAT_SIMULATOR_FILE="${simulator}")
+  target_link_libraries(cleat_carrier PRIVATE cleat_internal_headers ${CMAKE_DL_LIBS})
+  target_link_options(cleat_carrier PRIVATE -Wl,-z,defs)
+endif()

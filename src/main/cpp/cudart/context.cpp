@@ -1,0 +1,259 @@
+#include "cudart/context.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+#include <numeric>
+
+#include "cudart/blocks.hpp"
+#include "cudart/call.hpp"
+#include "cudart/capture.hpp"
+#include "cudart/registry.hpp"
+#include "memory/pageable_copy.hpp"
+
+namespace cleat::cudart {
+namespace {
+
+struct Primary {
+  /// Held while the context is started or reset.
+  std::mutex mutex;
+  /// We keep one reference from first use on. The handle is the same in every life.
+  std::atomic<CUcontext> handle{nullptr};
+};
+
+struct ContextBook {
+  std::deque<Primary> primaries;
+  std::mutex mutex;
+  std::deque<Context> records;
+  std::vector<Context*> known;
+  std::vector<int> preferred;
+};
+
+constinit int number_of_devices = 0;
+
+ContextBook& context_book() { return immortal<ContextBook>(); }
+
+bool is_running(CUcontext handle) {
+  unsigned long long id = 0;
+  return handle != nullptr && cu.cuCtxGetId(handle, &id) != CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
+/// Drops what belonged to earlier lives of `handle`, without calling the driver.
+void forget_lives(CUcontext handle, const Context* except) {
+  ContextBook& book = context_book();
+  std::vector<Context*> ended;
+  {
+    const std::lock_guard lock(book.mutex);
+    std::erase_if(book.known, [&](Context* context) {
+      const bool over = context->handle == handle && context != except;
+      if (over) ended.push_back(context);
+      return over;
+    });
+  }
+  for (Context* context : ended) {
+    context->streams.clear();
+    context->events.clear();
+    forget_blocks(*context);
+    forget_captures(*context);
+  }
+}
+
+/// Whether `handle` is the device's primary context. It starts none.
+bool is_primary(CUcontext handle, int device) {
+  CUcontext primary = context_book().primaries[device].handle;
+  unsigned flags = 0;
+  int active = 0;
+  if (primary == nullptr && !cu.cuDevicePrimaryCtxGetState(device, &flags, &active) && active) {
+    primary_context(device, primary);
+  }
+  return primary == handle;
+}
+
+Context* find_life(unsigned long long id) {
+  const auto& known = context_book().known;
+  const auto found = std::ranges::find(known, id, &Context::id);
+  return found == known.end() ? nullptr : *found;
+}
+
+/// Points this thread at the record of the current context.
+Status adopt_current(unsigned long long id) {
+  ContextBook& book = context_book();
+  std::unique_lock lock(book.mutex);
+  Context* context = find_life(id);
+  bool fresh = false;
+  if (context == nullptr) {
+    lock.unlock();
+    CUcontext handle = nullptr;
+    int device = 0;
+    CLEAT_TRY(cu.cuCtxGetCurrent(&handle));
+    CLEAT_TRY(cu.cuCtxGetDevice(&device));
+    const bool primary = is_primary(handle, device);
+    lock.lock();
+    context = find_life(id);
+    fresh = context == nullptr;
+    if (fresh) {
+      context = &book.records.emplace_back(id, handle, device, primary);
+      book.known.push_back(context);
+    }
+  }
+  lock.unlock();
+  this_thread.context = context;
+  this_thread.device = context->device;
+  this_thread.device_chosen = true;
+  if (fresh) {
+    forget_lives(context->handle, context);
+    prepare_modules_for_new_context();
+  }
+  return {};
+}
+
+Status follow_current() {
+  unsigned long long id = 0;
+  CLEAT_TRY(cu.cuCtxGetId(nullptr, &id));
+  const Context* last = this_thread.context;
+  return last != nullptr && last->id == id ? Status() : adopt_current(id);
+}
+
+std::vector<int> candidate_devices() {
+  if (this_thread.device_chosen) return {this_thread.device};
+  ContextBook& book = context_book();
+  const std::lock_guard lock(book.mutex);
+  if (!book.preferred.empty()) return book.preferred;
+  std::vector<int> all(number_of_devices);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+/// The device whose primary context is current although it has been reset, or -1.
+int device_of_reset_context() {
+  CUcontext handle = nullptr;
+  if (cu.cuCtxGetCurrent(&handle) || handle == nullptr) return -1;
+  for (int device = 0; device < number_of_devices; ++device) {
+    if (context_book().primaries[device].handle == handle) return device;
+  }
+  return -1;
+}
+
+Status start_on(const std::vector<int>& devices) {
+  Status status = cudaErrorNoDevice;
+  for (const int device : devices) {
+    status = select_device(device);
+    if (status != cudaErrorDevicesUnavailable) break;
+  }
+  return status ? status : follow_current();
+}
+
+[[gnu::noinline]] Status bind_context(Status lack) {
+  if (this_thread.callback_of != nullptr) return cudaErrorNotPermitted;
+  if (lack == cudaErrorContextIsDestroyed) {
+    const int device = device_of_reset_context();
+    if (device >= 0) return start_on({device});
+  } else if (lack != cudaErrorDeviceUninitialized) {
+    return lack;
+  }
+  return start_on(candidate_devices());
+}
+
+}  // namespace
+
+Status find_devices() {
+  CLEAT_TRY(cu.cuDeviceGetCount(&number_of_devices));
+  context_book().primaries = std::deque<Primary>(number_of_devices);
+  return number_of_devices == 0 ? cudaErrorNoDevice : cudaSuccess;
+}
+
+int device_count() { return number_of_devices; }
+
+Status check_device(int device) {
+  return device >= 0 && device < number_of_devices ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+Status ensure_context() {
+  const Status lack = follow_current();
+  return lack ? bind_context(lack) : lack;
+}
+
+Status primary_context(int device, CUcontext& handle) {
+  CLEAT_TRY(check_device(device));
+  Primary& primary = context_book().primaries[device];
+  handle = primary.handle;
+  if (is_running(handle)) return {};
+  const std::lock_guard lock(primary.mutex);
+  handle = primary.handle;
+  if (is_running(handle)) return {};
+  // Only a new reference restarts a context that was reset, so the old one is traded for it.
+  CLEAT_TRY(cu.cuDevicePrimaryCtxRetain(&handle, device));
+  if (primary.handle.exchange(handle) != nullptr) cu.cuDevicePrimaryCtxRelease(device);
+  return {};
+}
+
+Status select_device(int device) {
+  const Context* last = this_thread.context;
+  unsigned long long id = 0;
+  if (last != nullptr && last->primary && last->device == device && !cu.cuCtxGetId(nullptr, &id) &&
+      id == last->id) {
+    return {};
+  }
+  CUcontext handle = nullptr;
+  CLEAT_TRY(primary_context(device, handle));
+  CLEAT_TRY(cu.cuCtxSetCurrent(handle));
+  this_thread.device = device;
+  this_thread.device_chosen = true;
+  // A device that has faulted can still be chosen.
+  follow_current();
+  return {};
+}
+
+Status current_device(int& device) {
+  const Status status = cu.cuCtxGetDevice(&device);
+  if (status != cudaErrorDeviceUninitialized && status != cudaErrorContextIsDestroyed) {
+    return status;
+  }
+  device = device_of_reset_context();
+  if (device < 0) device = candidate_devices().front();
+  return {};
+}
+
+void prefer_devices(std::vector<int> devices) {
+  ContextBook& book = context_book();
+  const std::lock_guard lock(book.mutex);
+  book.preferred = std::move(devices);
+}
+
+Status reset_current_device() {
+  if (this_thread.callback_of != nullptr) return cudaErrorNotPermitted;
+  int device = 0;
+  CUcontext handle = nullptr;
+  CLEAT_TRY(cu.cuCtxGetCurrent(&handle));
+  if (handle == nullptr) return {};
+  if (current_device(device)) device = this_thread.device;
+  if (!is_primary(handle, device)) return {};
+  memory::release_pageable_staging(device);
+  {
+    const std::lock_guard lock(context_book().primaries[device].mutex);
+    CLEAT_TRY(cu.cuDevicePrimaryCtxReset(device));
+  }
+  forget_lives(handle, nullptr);
+  this_thread.context = nullptr;
+  return {};
+}
+
+std::vector<Context*> known_contexts() {
+  ContextBook& book = context_book();
+  const std::lock_guard lock(book.mutex);
+  return book.known;
+}
+
+bool is_live_primary(const Context& context) {
+  unsigned long long id = 0;
+  return context.primary && !cu.cuCtxGetId(context.handle, &id) && id == context.id;
+}
+
+ContextScope::ContextScope(CUcontext handle) {
+  cu.cuCtxGetCurrent(&previous_);
+  cu.cuCtxSetCurrent(handle);
+}
+
+ContextScope::~ContextScope() { cu.cuCtxSetCurrent(previous_); }
+
+}  // namespace cleat::cudart

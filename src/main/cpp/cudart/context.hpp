@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <vector>
+
+#include "cudart/quarantine.hpp"
+#include "cudart/status.hpp"
+
+/// Note [Lives of a context]
+/// Any library can reset a device, after which the driver reuses the context's handle, its
+/// addresses and its stream and event handles. Only the context's id tells the lives apart. So all
+/// that we remember hangs off a record of one life, and we release remembered things only while
+/// that life is known to go on.
+namespace cleat::cudart {
+
+/// One life of a driver context. Never freed, because threads keep pointers to it.
+struct Context {
+  unsigned long long id = 0;
+  CUcontext handle = nullptr;
+  int device = 0;
+  bool primary = false;
+  std::atomic<int> pending_callbacks{0};
+  Quarantine streams{8};
+  Quarantine events{256};
+};
+
+Status find_devices();
+int device_count();
+Status check_device(int device);
+
+/// Makes sure that a live context is current, the primary one of the thread's device unless the
+/// program chose another, and sets this_thread.context.
+Status ensure_context();
+
+/// A device's primary context, started if need be.
+Status primary_context(int device, CUcontext& handle);
+
+/// Makes a device's primary context current.
+Status select_device(int device);
+
+/// The thread's device. It starts no context.
+Status current_device(int& device);
+
+/// The devices that threads with no choice of their own try, in order. Empty means all.
+void prefer_devices(std::vector<int> devices);
+
+/// Resets the thread's device, unless a context that the program made itself is current.
+Status reset_current_device();
+
+/// Every context in use, as far as we know. Some may have ended behind our back.
+std::vector<Context*> known_contexts();
+
+/// Whether this life of a primary context goes on. False for any other context, whose handle may
+/// dangle.
+bool is_live_primary(const Context& context);
+
+/// Makes a context current for a scope.
+class ContextScope {
+ public:
+  explicit ContextScope(CUcontext handle);
+  ~ContextScope();
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+
+ private:
+  CUcontext previous_ = nullptr;
+};
+
+}  // namespace cleat::cudart
