@@ -1,0 +1,48 @@
+# The drop-in's own behaviour. The differential suite covers what it has in common with NVIDIA's.
+set(programs "${PROJECT_SOURCE_DIR}/src/test/cuda/dropin")
+set(kernels "${CMAKE_CURRENT_BINARY_DIR}/kernels.o")
+cleat_nvcc("${kernels}" "${programs}/kernels.cu" -c -gencode arch=compute_75,code=compute_75
+           --no-compress -Xcompiler -fPIC)
+add_library(dropin_kernels STATIC "${kernels}")
+set_target_properties(dropin_kernels PROPERTIES LINKER_LANGUAGE CXX)
+target_include_directories(dropin_kernels INTERFACE "${programs}")
+target_link_libraries(dropin_kernels INTERFACE cleat_cuda_headers Threads::Threads ${CMAKE_DL_LIBS} rt)
+
+find_library(CLEAT_NVIDIA_CUDART NAMES libcudart.so.13 REQUIRED NO_DEFAULT_PATH
+             HINTS "${CLEAT_CUDA_INCLUDE}/.." PATH_SUFFIXES lib64 lib)
+find_library(CLEAT_NVIDIA_STATIC_CUDART NAMES libcudart_static.a REQUIRED NO_DEFAULT_PATH
+             HINTS "${CLEAT_CUDA_INCLUDE}/.." PATH_SUFFIXES lib64 lib)
+
+# dropin_program(NAME PROGRAM|MODULE RUNTIME SOURCE)
+function(dropin_program name kind runtime source)
+  if(kind STREQUAL MODULE)
+    add_library(${name} MODULE "${programs}/${source}")
+  else()
+    add_executable(${name} "${programs}/${source}")
+  endif()
+  target_link_libraries(${name} PRIVATE dropin_kernels "${runtime}")
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CLEAT_TEST_DIR}"
+                        LIBRARY_OUTPUT_DIRECTORY "${CLEAT_TEST_DIR}")
+  add_dependencies(cudart_test ${name})
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+cleat_gtest(cudart_test ${sources})
+target_link_libraries(cudart_test PRIVATE dropin_kernels cleat_cudart)
+target_compile_definitions(cudart_test PRIVATE CLEAT_NVIDIA_CUDART="${CLEAT_NVIDIA_CUDART}")
+set_target_properties(cudart_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+add_dependencies(cudart_test cleat_launcher)
+
+dropin_program(dropin_endings PROGRAM cleat_cudart endings.cpp)
+dropin_program(dropin_hello_shared PROGRAM "${CLEAT_NVIDIA_CUDART}" hello.cpp)
+dropin_program(dropin_hello_static PROGRAM "${CLEAT_NVIDIA_STATIC_CUDART}" hello.cpp)
+dropin_program(dropin_plugin MODULE cleat_cudart plugin.cpp)
+dropin_program(dropin_static_plugin MODULE "${CLEAT_NVIDIA_STATIC_CUDART}" plugin.cpp)
+target_link_options(dropin_plugin PRIVATE -Wl,--exclude-libs,ALL)
+target_link_options(dropin_static_plugin PRIVATE -Wl,--exclude-libs,ALL)
+
+add_test(NAME cudart_cache_test COMMAND cudart_test --gtest_filter=Cache.*)
+set_tests_properties(cudart_cache_test PROPERTIES ENVIRONMENT CLEAT_CUDART_CACHE=8M TIMEOUT 120)
+add_test(NAME cudart_programs COMMAND "${programs}/run" "${PROJECT_BINARY_DIR}")
+set_tests_properties(cudart_programs PROPERTIES SKIP_RETURN_CODE 77 LABELS no-sanitizer TIMEOUT 900)

@@ -1,0 +1,126 @@
+#include <csignal>
+#include <future>
+
+#include "support.hpp"
+
+namespace dropin {
+namespace {
+
+using testing::HasSubstr;
+using testing::MatchesRegex;
+using testing::Not;
+
+const std::string kDropIn = "../lib/cudart/libcudart.so.13";
+
+std::string cleat_run() { return word("../bin/cleat") + "run"; }
+
+/// Runs endings side by side. Each must be silent and give its own status .
+void expect_clean(const std::vector<std::string>& endings,
+                  const testing::Matcher<std::string>& output = "") {
+  std::vector<std::future<Ended>> runs;
+  runs.reserve(endings.size());
+  // Threads that are still at work leave memory that a leak check would report.
+  const std::string command =
+      "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 timeout 90" + word("dropin_endings");
+  for (const std::string& ending : endings) {
+    runs.push_back(std::async(std::launch::async, shell, command + ending));
+  }
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const Ended ended = runs[i].get();
+    EXPECT_EQ(ended.status, 7) << endings[i];
+    EXPECT_THAT(ended.output, output) << endings[i];
+  }
+}
+
+TEST(Exit, ASingletonReleasesWhetherItWasMadeBeforeOrAfterCudaStarted) {
+  expect_clean({"early-singleton", "late-singleton", "first-call-at-exit"});
+}
+
+TEST(Exit, BusyThreadsNeverCrashIt) {
+  for (int round = 0; round < 5; ++round) expect_clean(std::vector<std::string>(4, "busy-threads"));
+}
+
+TEST(Exit, AThreadThatWaitsForASpinningKernelNeitherHoldsItUpNorCrashesIt) {
+  expect_clean({"no-waiter", "staged-copy-waiter"});
+  // These wait inside the driver, and the simulator says so.
+  expect_clean({"stream-waiter", "event-waiter", "device-waiter", "copy-waiter", "free-waiter",
+                "launch-waiter"},
+               MatchesRegex("(cleat-sim: [^\n]* still inside the driver at exit[^\n]*\n)?"));
+}
+
+TEST(Exit, AForkedChildLeavesTheParentsMemoryAlone) { expect_clean({"forked-child"}); }
+
+TEST(Summary, ItListsWhatTheProgramLeft) {
+  EXPECT_EQ(shell("CLEAT_LOG=summary" + word("dropin_endings") + "leak").output,
+            "cleat: served 6 calls; left allocated: 1 device block (400 bytes), "
+            "1 pinned block (300 bytes), 1 stream, 1 event\n");
+}
+
+TEST(Summary, WhatAStaticDestructorReleasesIsNotLeft) {
+  EXPECT_THAT(shell("CLEAT_LOG=summary" + word("dropin_endings") + "early-singleton").output,
+              MatchesRegex("cleat: served [0-9]+ calls; left allocated: nothing\n"));
+}
+
+TEST(WaysIn, CleatRunAndPreloadingBothServeAProgramLinkedToNvidiasLibrary) {
+  for (const std::string& way : {cleat_run(), "LD_PRELOAD=" + word(kDropIn).substr(1)}) {
+    const Ended ended = shell("CLEAT_LOG=summary " + way + word("dropin_hello_shared"));
+    EXPECT_EQ(ended.status, 0);
+    EXPECT_THAT(ended.output, HasSubstr("cudaSuccess 42\n"));
+    EXPECT_THAT(ended.output, HasSubstr("cleat: served 6 calls"));
+    EXPECT_THAT(ended.output, Not(HasSubstr("never used")));
+  }
+}
+
+TEST(WaysIn, CleatRunWarnsOfAStaticRuntimeAndNamesTheCure) {
+  const Ended ended = shell(cleat_run() + word("dropin_hello_static"));
+  EXPECT_THAT(ended.output, HasSubstr("never used Cleat's runtime"));
+  EXPECT_THAT(ended.output, HasSubstr("-cudart shared"));
+}
+
+TEST(WaysIn, CleatRunWorksFromAFolderWithSpacesAndThroughAScript) {
+  const Ended ended = shell(
+      "top=$(mktemp -d); trap 'rm -r \"$top\"' EXIT; tree=\"$top/a b\"; "
+      "mkdir \"$tree\"; cp -a" +
+      word("../bin") + word("../lib") + "\"$tree\"; \"$tree/bin/cleat\" run env" +
+      word("dropin_hello_shared"));
+  EXPECT_EQ(ended.output, "cudaSuccess 42\n");
+}
+
+TEST(WaysIn, CleatRunEndsAsTheProgramDid) {
+  EXPECT_EQ(shell(cleat_run() + " sh -c 'exit 9'").status, 9);
+  EXPECT_EQ(shell("exec" + cleat_run() + " sh -c 'kill -TERM $PPID; exec sleep 9'").status,
+            -SIGTERM);
+  const Ended missing = shell(cleat_run() + " /no/such/program");
+  EXPECT_EQ(missing.status, 127);
+  EXPECT_EQ(missing.output, "cleat: /no/such/program: No such file or directory\n");
+  EXPECT_EQ(shell(cleat_run()).status, 2);
+}
+
+TEST(WaysIn, ADriverThatCannotBeLoadedIsExplained) {
+  const Ended ended = shell("CLEAT_DRIVER=amd" + cleat_run() + word("dropin_hello_shared"));
+  EXPECT_THAT(ended.output, HasSubstr("cleat: Unknown driver \"amd\""));
+  EXPECT_THAT(ended.output, Not(HasSubstr("cudaSuccess")));
+}
+
+std::string list_exports(const std::string& library) {
+  return "nm -D --defined-only --format=just-symbols" + library + "| grep @@ | sort";
+}
+
+TEST(Exports, ThereAre449UnderNvidiasVersionAndNoOthers) {
+  EXPECT_EQ(shell(list_exports(word(kDropIn)) + "| cut -d@ -f3 | uniq -c | xargs").output,
+            "449 libcudart.so.13\n");
+}
+
+TEST(Exports, NoneOfNvidiasIsMissing) {
+  if (!std::filesystem::exists(CLEAT_NVIDIA_CUDART)) GTEST_SKIP() << "The toolkit is not here.";
+  const std::string ours = "\n" + shell(list_exports(word(kDropIn))).output;
+  std::istringstream theirs(shell(list_exports(" '" CLEAT_NVIDIA_CUDART "' ")).output);
+  int count = 0;
+  for (std::string name; theirs >> name; ++count) {
+    EXPECT_NE(ours.find("\n" + name + "\n"), std::string::npos) << name;
+  }
+  EXPECT_EQ(count, 422);
+}
+
+}  // namespace
+}  // namespace dropin

@@ -1,0 +1,15 @@
+// The smallest whole program, for the ways of putting one on the drop-in.
+#include <cstdio>
+
+#include "kernels.hpp"
+
+int main() {
+  void* cell = nullptr;
+  int value = 0;
+  if (cudaMalloc(&cell, sizeof value) == cudaSuccess) {
+    dropin::fill(static_cast<int*>(cell), 1, 42);
+    cudaMemcpy(&value, cell, sizeof value, cudaMemcpyDeviceToHost);
+    cudaFree(cell);
+  }
+  std::printf("%s %d\n", cudaGetErrorName(cudaGetLastError()), value);
+}
