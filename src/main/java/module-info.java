@@ -6,5 +6,6 @@ module dev.cleat {
   requires static org.junit.jupiter.api;
 
   exports dev.cleat;
+  exports dev.cleat.interop;
   exports dev.cleat.junit;
 }
