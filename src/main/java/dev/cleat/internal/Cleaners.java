@@ -3,10 +3,9 @@ package dev.cleat.internal;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Cleaner.Cleanable;
+import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
@@ -51,15 +50,12 @@ public final class Cleaners {
     return (cleaner == null ? start(stripe) : cleaner).register(watched, action);
   }
 
-  List<Cleaner> started() {
-    List<Cleaner> started = new ArrayList<>();
-    for (int stripe = 0; stripe < STRIPES; stripe++) {
-      Cleaner cleaner = cleaners.get(stripe);
-      if (cleaner != null) {
-        started.add(cleaner);
-      }
-    }
-    return started;
+  /**
+   * Whether a collection has found the watched object unreachable. The JDK's registration is the
+   * phantom reference itself. A marker behind it would not tell, as Cleaners work in no set order.
+   */
+  static boolean isDue(@Nullable Cleanable registration) {
+    return registration instanceof Reference<?> reference && reference.refersTo(null);
   }
 
   /**

@@ -1,11 +1,9 @@
 package dev.cleat.internal;
 
-import com.google.common.util.concurrent.Uninterruptibles;
-import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -34,7 +32,7 @@ final class Collector {
     FREED,
     /** A collection that began after the caller's mark found nothing. */
     NOTHING,
-    /** Another thread is collecting, or the last collection found nothing a moment ago. */
+    /** Another thread is collecting, a Cleaner is behind, or nothing was found a moment ago. */
     LATER
   }
 
@@ -66,10 +64,13 @@ final class Collector {
         return Outcome.LATER;
       }
       long before = RELEASES.get();
-      collectAndAwaitCleaners();
+      boolean cleaned = collectAndAwaitCleaners();
       if (RELEASES.get() != before) {
         rest = 0;
         return Outcome.FREED;
+      }
+      if (!cleaned) {
+        return Outcome.LATER;
       }
       long end = System.nanoTime();
       boolean repeated = start - restUntil < LONGEST_REST;
@@ -82,23 +83,20 @@ final class Collector {
     }
   }
 
-  private static void collectAndAwaitCleaners() {
-    List<Cleaner> cleaners = Cleaners.shared().started();
-    CountDownLatch reached = new CountDownLatch(cleaners.size());
-    List<Cleaner.Cleanable> markers =
-        cleaners.stream().map(each -> each.register(new Object(), reached::countDown)).toList();
+  /** Returns whether the Cleaners have dealt with all that the collection found. */
+  private static boolean collectAndAwaitCleaners() {
     WeakReference<Object> canary = new WeakReference<>(new Object());
     System.gc();
     ignored = !canary.refersTo(null);
-    if (!ignored) {
-      boolean unused = Uninterruptibles.awaitUninterruptibly(reached, Duration.ofSeconds(1));
-      // References reach a Cleaner in no set order, so some may follow the markers.
-      long deadline = System.nanoTime() + LONGEST_REST;
-      for (long seen = -1; seen != RELEASES.get() && System.nanoTime() - deadline < 0; ) {
-        seen = RELEASES.get();
-        Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(2));
+    List<Entry> due = new ArrayList<>(Ledger.allEntries());
+    for (long start = System.nanoTime(); ; Waits.pause(start)) {
+      due.removeIf(entry -> !entry.awaitsCleaner());
+      if (due.isEmpty() && !PinnedViews.anyAwaitsCleaner()) {
+        return true;
+      }
+      if (System.nanoTime() - start > LONGEST_REST) {
+        return false;
       }
     }
-    markers.forEach(Cleaner.Cleanable::clean);
   }
 }

@@ -56,6 +56,13 @@ public final class Entry implements Runnable {
     }
   }
 
+  /** Whether it has become unreachable, and is still on the books. */
+  boolean awaitsCleaner() {
+    synchronized (page) {
+      return Cleaners.isDue(cleanable);
+    }
+  }
+
   /** What it is. */
   public Kind kind() {
     return kind;

@@ -137,9 +137,8 @@ public final class Ledger {
 
   /** The Cleaner's way of closing, which waits for nothing. */
   void abandon() {
-    List<Entry> leaked = beginClose();
     Collector.countRelease();
-    leaked.forEach(this::reportLeak);
+    beginClose().forEach(this::reportLeak);
   }
 
   void reportLeak(Entry entry) {

@@ -1,16 +1,23 @@
 package dev.cleat.internal;
 
 import java.io.IOException;
+import java.lang.ref.Cleaner.Cleanable;
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channel;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Shows pinned memory to NIO. A native view keeps it mapped for as long as Java can reach it. */
 public final class PinnedViews {
   private static final int LARGEST_WINDOW = 1 << 30;
   private static final int BOUNCE_BYTES = 256 << 10;
+
+  /** The views that the Cleaners have yet to release. */
+  private static final Map<Long, Cleanable> EXPOSED = new ConcurrentHashMap<>();
 
   private PinnedViews() {}
 
@@ -22,12 +29,14 @@ public final class PinnedViews {
     }
     long view = pinned.handle().call(Bridge::cleat_view_open);
     boolean guarded = false;
+    ByteBuffer buffer = null;
     try {
-      ByteBuffer buffer = window(view, pinned.offset(), (int) pinned.size());
-      Cleaners.shared().register(Cleaners.stripe(), buffer, releaseOf(view));
+      buffer = window(view, pinned.offset(), (int) pinned.size());
+      EXPOSED.put(view, Cleaners.shared().register(Cleaners.stripe(), buffer, releaseOf(view)));
       guarded = true;
       return buffer;
     } finally {
+      Reference.reachabilityFence(buffer);
       if (!guarded) {
         Bridge.cleat_release(view);
       }
@@ -42,6 +51,10 @@ public final class PinnedViews {
   /** Writes until the region is done or the channel takes no more, and returns the count. */
   public static long write(Region pinned, WritableByteChannel channel) throws IOException {
     return move(pinned, channel, channel::write, false);
+  }
+
+  static boolean anyAwaitsCleaner() {
+    return EXPOSED.values().stream().anyMatch(Cleaners::isDue);
   }
 
   private interface Io {
@@ -105,6 +118,7 @@ public final class PinnedViews {
     return () -> {
       Bridge.cleat_release(view);
       Collector.countRelease();
+      EXPOSED.remove(view);
     };
   }
 }

@@ -1,7 +1,10 @@
 package dev.cleat.faults;
 
 import com.google.common.testing.GcFinalization;
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.cleat.Cleat;
+import dev.cleat.CudaContext;
+import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
@@ -20,6 +23,21 @@ final class Garbage {
   static void allowLeaks() {
     silenced = Logger.getLogger("dev.cleat");
     silenced.setFilter(entry -> !entry.getMessage().startsWith("Never closed"));
+  }
+
+  /** Returns once this thread's Cleaner has begun to spend so long in a slow log handler. */
+  static void holdUpTheCleaner(CudaContext gpu, Duration delay) {
+    CountDownLatch held = new CountDownLatch(1);
+    silenced = Logger.getLogger("dev.cleat");
+    silenced.setFilter(
+        entry -> {
+          allowLeaks();
+          held.countDown();
+          Uninterruptibles.sleepUninterruptibly(delay);
+          return false;
+        });
+    gpu.newEvent();
+    GcFinalization.await(held);
   }
 
   /** Collects until the condition holds, and fails with the state if it never does. */

@@ -11,6 +11,7 @@ import dev.cleat.CudaOutOfMemoryException;
 import dev.cleat.CudaScope;
 import dev.cleat.CudaStream;
 import dev.cleat.DeviceBuffer;
+import dev.cleat.PinnedBuffer;
 import dev.cleat.junit.Simulator;
 import dev.cleat.testing.Foreign;
 import dev.cleat.testing.Kernels;
@@ -18,6 +19,8 @@ import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class HeldMemoryTest {
   private static final int CUDA_ERROR_UNKNOWN = 999;
@@ -64,6 +67,31 @@ class HeldMemoryTest {
             }
           }
         });
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  @Tag("every-jdk")
+  void anAllocationWaitsForACleanerThatIsBehind(boolean heldByAView) throws Exception {
+    Child.create()
+        .runQuietly(
+            () -> {
+              try (CudaContext gpu = CudaContext.builder(0).pinnedMemoryLimit(SMALL).open()) {
+                Garbage.holdUpTheCleaner(gpu, Duration.ofMillis(1200));
+                if (heldByAView) {
+                  exposeAndClose(gpu.allocatePinned(SMALL));
+                } else {
+                  gpu.allocatePinned(SMALL);
+                }
+                assertThat(gpu.allocatePinned(SMALL).size()).isEqualTo(SMALL);
+              }
+            });
+  }
+
+  private static void exposeAndClose(PinnedBuffer pinned) {
+    try (pinned) {
+      pinned.asByteBuffer().put((byte) 1);
+    }
   }
 
   private static void allocateAndDrop(CudaContext gpu, long room) {
@@ -152,7 +180,10 @@ class HeldMemoryTest {
           rig.stream.launch(rig.stream.capture(() -> rig.add(rig.stream, values, values, 1)));
         }
         Kernels.load(rig.gpu).close();
-        rig.stream.synchronize();
+        // Memory is freed in one place if its work has ended, and in another if it may not have.
+        if (round == 0) {
+          rig.stream.synchronize();
+        }
         Simulator.fail(release, 1, CUDA_ERROR_UNKNOWN);
         rig.gpu.trim();
       }
