@@ -19,7 +19,7 @@ class ShortLivedThreadsTest {
   @Test
   @Tag("exclusive-gpu")
   void threadsThatComeAndGoLeaveNothingBehindWithoutACollection() throws Exception {
-    // This collector never collects, and with no compiler the JVM's own memory stands still.
+    // This collector never collects, and with no compiler the JVM's own memory hardly moves.
     Child.create()
         .options("-XX:+UnlockExperimentalVMOptions", "-Xint")
         .collector("-XX:+UseEpsilonGC")
@@ -28,6 +28,8 @@ class ShortLivedThreadsTest {
   }
 
   private static void compareWithTheFirstHundred() throws IOException {
+    int count = Child.count(1_000, 10_000);
+    long jvmsOwnGrowth = growthFromIdleThreads(count);
     try (Rig rig = new Rig()) {
       workOnNewThreads(rig, 100);
       long cached = cachedBytes(rig);
@@ -38,10 +40,13 @@ class ShortLivedThreadsTest {
       int threads = Footprint.threads();
       long resident = Footprint.residentBytes();
 
-      workOnNewThreads(rig, Child.count(1_000, 10_000));
+      workOnNewThreads(rig, count);
 
-      assertThat(cachedBytes(rig)).as("cached bytes").isLessThanOrEqualTo(2 * cached + 64 * KIB);
+      long cachedAtEnd = cachedBytes(rig);
       rig.gpu.trim();
+      long growth = Footprint.residentBytes() - resident;
+      assertThat(growth).as("growth").isLessThan(jvmsOwnGrowth + 3 * MIB);
+      assertThat(cachedAtEnd).as("cached bytes").isLessThanOrEqualTo(2 * cached + 64 * KIB);
       assertThat(rig.gpu.memoryStats().deviceLiveBytes()).isZero();
       assertThat(rig.gpu.memoryStats().pinnedLiveBytes()).isZero();
       assertThat(Footprint.driverObjects()).isEqualTo(objects);
@@ -49,8 +54,16 @@ class ShortLivedThreadsTest {
       assertThat(Footprint.descriptors()).as("descriptors").isLessThanOrEqualTo(descriptors);
       // A thread is still listed for a moment after it has been joined.
       Threads.await("no thread is left over", () -> Footprint.threads() <= threads);
-      assertThat(Footprint.residentBytes() - resident).as("growth").isLessThan(4 * MIB);
     }
+  }
+
+  /** Until a collection, the JVM itself keeps some hundred bytes for each thread that has ended. */
+  private static long growthFromIdleThreads(int count) throws IOException {
+    long resident = Footprint.residentBytes();
+    for (int i = 0; i < count; i++) {
+      Threads.start(() -> {}).join();
+    }
+    return Footprint.residentBytes() - resident;
   }
 
   private static void workOnNewThreads(Rig rig, int count) {
