@@ -4,8 +4,10 @@ import static dev.cleat.faults.Rig.LARGE;
 import static dev.cleat.faults.Rig.MIB;
 import static dev.cleat.faults.Rig.SMALL;
 
+import com.google.common.testing.GcFinalization;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.cleat.Cleat;
+import dev.cleat.CudaEvent;
 import dev.cleat.CudaStream;
 import dev.cleat.DeviceBuffer;
 import dev.cleat.Kernel;
@@ -114,7 +116,8 @@ class EarlyReleaseTest {
         child ->
             child.options(
                 "-XX:-TieredCompilation",
-                "-XX:CompileThreshold=200",
+                "-XX:TieredStopAtLevel=4",
+                "-XX:CompileThreshold=100",
                 "-Xbatch",
                 "-XX:CompileCommand=quiet",
                 "-XX:CompileCommand=compileonly,dev.cleat.*::*"),
@@ -122,9 +125,11 @@ class EarlyReleaseTest {
           Garbage.allowLeaks();
           try (Rig rig = new Rig()) {
             // Compiled code lets go of a reference at its last use, and the interpreter does not.
-            for (int i = 0; i < 300; i++) {
+            for (int i = 0; i < 600; i++) {
               useTemporaries(rig, rig.add, 64, i);
+              awaitATemporaryEvent(rig);
             }
+            collectDuringALongCall(rig);
             try (AutoCloseable collecting = Garbage.collectConstantly()) {
               for (int i = Child.count(20, 300); i > 0; i--) {
                 useTemporaries(rig, Kernels.load(rig.gpu).kernel("add"), MIB, i);
@@ -132,6 +137,25 @@ class EarlyReleaseTest {
             }
           }
         });
+  }
+
+  private static void collectDuringALongCall(Rig rig) {
+    Threads.Running waiting;
+    try (Stall stall = rig.stall(rig.stream)) {
+      waiting = Threads.start(() -> awaitATemporaryEvent(rig));
+      waiting.awaitInside("cleat_wait");
+      GcFinalization.awaitFullGc();
+      // The context, its module and the event.
+      Garbage.collectUntil(() -> Cleat.liveResources().size() <= 3, Cleat::liveResources);
+      Uninterruptibles.sleepUninterruptibly(CHANCE);
+    }
+    waiting.join();
+  }
+
+  private static void awaitATemporaryEvent(Rig rig) {
+    CudaEvent event = rig.gpu.newEvent();
+    rig.stream.record(event);
+    event.synchronize();
   }
 
   private static void useTemporaries(Rig rig, Kernel add, int size, int value) {
