@@ -129,6 +129,12 @@ int64_t cleat_capture_begin(int64_t stream) noexcept;
 int64_t cleat_capture_end(int64_t capture) noexcept;
 int64_t cleat_capture_abandon(int64_t capture) noexcept;
 
+/// Lends a stream and buffers, and makes their context current on this thread until the second
+/// call. Writes the driver's stream and context, and then each buffer's address.
+int64_t cleat_borrow_open(int64_t stream, const int64_t* buffers, int32_t count,
+                          int64_t* out) noexcept;
+int64_t cleat_borrow_leave(int64_t borrow) noexcept;
+
 /// The controls of cleat/simulator.h, for a driver that has them. The first writes its result.
 int64_t cleat_control_get(const int8_t* name, int32_t name_size, int64_t* out) noexcept;
 int64_t cleat_control_set(const int8_t* name, int32_t name_size, int64_t value) noexcept;

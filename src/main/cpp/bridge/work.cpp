@@ -3,6 +3,7 @@
 
 #include "bridge/status.hpp"
 #include "image/image.hpp"
+#include "work/borrow.hpp"
 #include "work/event.hpp"
 #include "work/graph.hpp"
 #include "work/launch.hpp"
@@ -127,4 +128,21 @@ int64_t cleat_capture_end(int64_t capture) noexcept {
 int64_t cleat_capture_abandon(int64_t capture) noexcept {
   work::abandon_capture(capture);
   return 0;
+}
+
+int64_t cleat_borrow_open(int64_t stream, const int64_t* buffers, int32_t count,
+                          int64_t* out) noexcept {
+  return guarded([&] {
+    auto borrow = core::make<work::Borrow>(
+        stream, std::span(reinterpret_cast<const core::Handle*>(buffers), count));
+    out[0] = reinterpret_cast<int64_t>(borrow->raw_stream());
+    out[1] = reinterpret_cast<int64_t>(borrow->raw_context());
+    for (int32_t i = 0; i < count; ++i) out[2 + i] = static_cast<int64_t>(borrow->address(i));
+    borrow->enter();
+    return core::HandleTable::publish(std::move(borrow), 0);
+  });
+}
+
+int64_t cleat_borrow_leave(int64_t borrow) noexcept {
+  return guarded([&] { Use<work::Borrow>(borrow)->leave(); });
 }

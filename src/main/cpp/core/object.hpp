@@ -24,6 +24,7 @@ enum class Kind : std::uint8_t {
   view,
   watch,
   closing,
+  borrow,
 };
 
 using KindSet = unsigned;

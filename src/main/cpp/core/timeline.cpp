@@ -20,12 +20,6 @@ Timeline::Submit::Submit(Timeline& timeline, std::unique_lock<std::mutex> lock)
   if (timeline_.mark_wanted_.load(std::memory_order_relaxed)) mark();
 }
 
-Ticket Timeline::Submit::commit() noexcept {
-  const Ticket ticket = timeline_.submitted_.load(std::memory_order_relaxed) + 1;
-  timeline_.submitted_.store(ticket, std::memory_order_release);
-  return ticket;
-}
-
 void Timeline::Submit::mark() {
   timeline_.mark_wanted_.store(false, std::memory_order_relaxed);
   const Ticket ticket = timeline_.submitted();

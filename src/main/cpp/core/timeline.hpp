@@ -47,7 +47,7 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
     CUstream stream() const noexcept { return timeline_.stream_; }
 
     /// Counts what has just been queued.
-    Ticket commit() noexcept;
+    Ticket commit() noexcept { return timeline_.commit(); }
 
     /// Makes sure that a marker covers everything committed.
     void mark();
@@ -65,6 +65,11 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
 
   DriverContext& context() const noexcept { return *context_; }
   Ticket submitted() const noexcept { return submitted_.load(std::memory_order_acquire); }
+
+  /// Counts work that has been queued. It needs no lock, for the sake of work that others queued.
+  Ticket commit() noexcept { return submitted_.fetch_add(1, std::memory_order_acq_rel) + 1; }
+
+  CUstream raw() const noexcept { return stream_; }
 
   /// Whether the host has seen the ticket finish.
   bool finished(Ticket ticket) const noexcept {

@@ -39,7 +39,7 @@ class Context final : public core::Object {
     return place == memory::Place::device ? *device_memory_ : *pinned_memory_;
   }
 
-  /// Counts its streams that have not been destroyed. A closing thread watches it.
+  /// Counts the streams that a closing thread waits for.
   const std::shared_ptr<std::atomic<int>>& stream_count() const noexcept { return stream_count_; }
 
   /// Gives something that this context made its handle.

@@ -101,7 +101,7 @@ Hold<HostCopy> HostCopy::open(Handle stream, const Range& device, Direction dire
   Submission submission(stream);
   submission.refuse_capture("A copy of pageable memory");
   memory::Region& region = submission.use(device.handle);
-  submission.run_waits();
+  submission.prepare();
   return core::make<HostCopy>(submission.stream(), region, device, direction, initialises);
 }
 

@@ -19,12 +19,23 @@ class Stream final : public ContextResource<core::Resource> {
   std::atomic<Handle> capture{0};
   std::atomic<unsigned> capture_thread{0};
 
+  /// Other code may queue work on a lent stream unseen. Closing the context does not wait for it,
+  /// since the closing thread may be the borrower.
+  void lend() noexcept {
+    if (loans_++ == 0) --*owner().stream_count();
+  }
+  void take_back() noexcept {
+    if (--loans_ == 0) ++*owner().stream_count();
+  }
+  bool lent() const noexcept { return loans_ > 0; }
+
   void dispose(core::Disposal& disposal) noexcept override;
 
  private:
   void retire() noexcept override;
 
   std::shared_ptr<core::Timeline> timeline_;
+  std::atomic<int> loans_{0};
 };
 
 Handle create_stream(Handle context);

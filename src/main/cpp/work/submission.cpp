@@ -68,7 +68,8 @@ void Submission::queue_waits(core::Timeline::Submit& submit) {
   }
 }
 
-void Submission::run_waits() {
+void Submission::prepare() {
+  if (capture_) keep_in_capture();
   if (waits_.empty()) return;
   core::Timeline::Submit submit(timeline());
   queue_waits(submit);

@@ -15,6 +15,7 @@ class Submission {
   explicit Submission(Handle queue);
 
   Stream& stream() const noexcept { return capture_ ? capture_->stream() : *stream_; }
+  Capture* capture() const noexcept { return capture_ ? &*capture_ : nullptr; }
   Context& owner() const noexcept { return stream().owner(); }
   core::Timeline& timeline() const noexcept { return stream().timeline(); }
 
@@ -47,8 +48,8 @@ class Submission {
     commit(submit);
   }
 
-  /// Queues only the waits for allocations, for work that is queued in another way.
-  void run_waits();
+  /// Does what run() does ahead of its call, for work that is queued in another way.
+  void prepare();
 
  private:
   /// The timeline keeps the marker's pool alive.

@@ -31,7 +31,7 @@ std::vector<core::Point> queued_work(Handle handle) {
   submission.refuse_capture("Waiting");
   core::Timeline& timeline = submission.timeline();
   timeline.context().verify();
-  const core::Ticket last = timeline.submitted();
+  const core::Ticket last = submission.stream().lent() ? timeline.commit() : timeline.submitted();
   if (timeline.poll(last)) return {};
   return {{timeline.shared_from_this(), last}};
 }

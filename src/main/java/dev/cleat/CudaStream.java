@@ -181,6 +181,16 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
     }
   }
 
+  /**
+   * Lends this stream and some buffers to another CUDA library, until the result is closed. In a
+   * capture, what that library queues is captured.
+   *
+   * @throws IllegalStateException on a virtual thread
+   */
+  public CudaBorrow borrow(CudaBuffer... buffers) {
+    return new CudaBorrow(queue(), buffers);
+  }
+
   /** Closes the stream without waiting. Its queued work still runs. */
   @Override
   public void close() {

@@ -5,7 +5,7 @@ import dev.cleat.internal.Region;
 import org.jspecify.annotations.Nullable;
 
 /** Memory on a device: an allocation, a slice of one, or a module's variable. */
-public final class DeviceBuffer implements AutoCloseable {
+public final class DeviceBuffer implements CudaBuffer {
   private final Region region;
 
   /** What this is a view of, which it keeps from being collected. */
@@ -20,7 +20,7 @@ public final class DeviceBuffer implements AutoCloseable {
     this.parent = parent;
   }
 
-  /** {@return the size in bytes} */
+  @Override
   public long size() {
     return region.size();
   }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A wait for the work queued on a slice is a wait for the work on the whole buffer.
  */
-public final class PinnedBuffer extends ArrayAccess implements AutoCloseable {
+public final class PinnedBuffer extends ArrayAccess implements CudaBuffer {
   private final Region region;
 
   /** What this is a slice of, which it keeps from being collected. */
@@ -32,7 +32,7 @@ public final class PinnedBuffer extends ArrayAccess implements AutoCloseable {
     this.parent = parent;
   }
 
-  /** {@return the size in bytes} */
+  @Override
   public long size() {
     return region.size();
   }

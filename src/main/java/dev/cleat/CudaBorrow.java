@@ -1,0 +1,74 @@
+package dev.cleat;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import dev.cleat.internal.Handle;
+import dev.cleat.internal.Loan;
+import dev.cleat.internal.Region;
+import java.util.Arrays;
+
+/**
+ * A scope in which another CUDA library may use a stream and some buffers. Their context is current
+ * on this thread, and they are not freed, whoever closes them.
+ *
+ * <pre>{@code
+ * try (CudaBorrow raw = stream.borrow(x, y)) {
+ *   theirLibrary.multiply(raw.stream(), raw.address(x), raw.address(y));
+ * }
+ * }</pre>
+ *
+ * <p>When the scope closes, what was queued on the stream counts as a use of every buffer, so they may
+ * be closed at once. The other code must not keep the handles, or use the buffers on another stream.
+ * A scope belongs to the thread that opened it.
+ */
+public final class CudaBorrow implements AutoCloseable {
+  private final Thread owner = Thread.currentThread();
+  private final Loan loan;
+  private volatile boolean closed;
+
+  CudaBorrow(Handle queue, CudaBuffer[] buffers) {
+    loan = new Loan(queue, Arrays.stream(buffers).map(CudaBorrow::regionOf).toList());
+  }
+
+  /** {@return the {@code CUstream}, which is also a {@code cudaStream_t}} */
+  public long stream() {
+    return open().stream();
+  }
+
+  /** {@return the {@code CUcontext}} */
+  public long context() {
+    return open().context();
+  }
+
+  /**
+   * Returns the address of a borrowed buffer, or of a slice of one.
+   *
+   * @throws IllegalArgumentException if it was not borrowed
+   */
+  public long address(CudaBuffer buffer) {
+    return open().address(regionOf(buffer));
+  }
+
+  /**
+   * Ends the scope, and puts back the thread's own current context. Closing again does nothing.
+   *
+   * @throws IllegalStateException on another thread
+   */
+  @Override
+  public void close() {
+    if (!closed) {
+      open().end();
+      closed = true;
+    }
+  }
+
+  private Loan open() {
+    checkState(!closed, "The borrow is closed.");
+    checkState(owner.equals(Thread.currentThread()), "The borrow belongs to %s.", owner);
+    return loan;
+  }
+
+  private static Region regionOf(CudaBuffer buffer) {
+    return buffer instanceof PinnedBuffer pinned ? pinned.region() : ((DeviceBuffer) buffer).region();
+  }
+}

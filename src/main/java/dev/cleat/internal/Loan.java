@@ -1,0 +1,61 @@
+package dev.cleat.internal;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import java.lang.ref.Cleaner.Cleanable;
+import java.lang.ref.Reference;
+import java.util.List;
+
+/** The native side of a borrow. It is in no ledger, since closing a context must not end it. */
+public final class Loan {
+  private final List<Region> regions;
+  private final long raw;
+  private final Cleanable release;
+
+  /** The stream, the context, and the start of each region's buffer. */
+  private final long[] lent;
+
+  /** Holds the regions and the stream, and makes their context current. */
+  public Loan(Handle queue, List<Region> regions) {
+    checkState(
+        !Threads.onVirtualThread(),
+        "A virtual thread cannot borrow, since the current context belongs to its carrier.");
+    long[] handles = regions.stream().mapToLong(region -> region.handle().unfenced()).toArray();
+    long[] results = new long[2 + handles.length];
+    long opened = queue.call(each -> Bridge.cleat_borrow_open(each, handles, handles.length, results));
+    this.regions = regions;
+    this.lent = results;
+    this.raw = opened;
+    this.release = Cleaners.shared().register(Cleaners.stripe(), this, () -> Bridge.cleat_release(opened));
+  }
+
+  /** The driver's stream. */
+  public long stream() {
+    return lent[0];
+  }
+
+  /** The driver's context. */
+  public long context() {
+    return lent[1];
+  }
+
+  /** The address of a region in one of the buffers. */
+  public long address(Region region) {
+    for (int index = 0; index < regions.size(); index++) {
+      if (regions.get(index).handle().equals(region.handle())) {
+        return lent[2 + index] + region.offset();
+      }
+    }
+    throw new IllegalArgumentException("The buffer was not passed to borrow().");
+  }
+
+  /** Puts back the thread's context, and lets go. */
+  public void end() {
+    try {
+      Status.check(Bridge.cleat_borrow_leave(raw));
+    } finally {
+      release.clean();
+      Reference.reachabilityFence(this);
+    }
+  }
+}
