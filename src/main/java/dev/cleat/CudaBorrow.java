@@ -17,9 +17,9 @@ import java.util.Arrays;
  * }
  * }</pre>
  *
- * <p>When the scope closes, what was queued on the stream counts as a use of every buffer, so they may
- * be closed at once. The other code must not keep the handles, or use the buffers on another stream.
- * A scope belongs to the thread that opened it.
+ * <p>When the scope closes, what was queued on the stream counts as a use of every buffer, so they
+ * may be closed at once. The other code must not keep the handles, or use the buffers on another
+ * stream. A scope belongs to the thread that opened it.
  */
 public final class CudaBorrow implements AutoCloseable {
   private final Thread owner = Thread.currentThread();
@@ -69,6 +69,8 @@ public final class CudaBorrow implements AutoCloseable {
   }
 
   private static Region regionOf(CudaBuffer buffer) {
-    return buffer instanceof PinnedBuffer pinned ? pinned.region() : ((DeviceBuffer) buffer).region();
+    return buffer instanceof PinnedBuffer pinned
+        ? pinned.region()
+        : ((DeviceBuffer) buffer).region();
   }
 }

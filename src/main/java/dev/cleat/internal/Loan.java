@@ -22,11 +22,13 @@ public final class Loan {
         "A virtual thread cannot borrow, since the current context belongs to its carrier.");
     long[] handles = regions.stream().mapToLong(region -> region.handle().unfenced()).toArray();
     long[] results = new long[2 + handles.length];
-    long opened = queue.call(each -> Bridge.cleat_borrow_open(each, handles, handles.length, results));
+    long opened =
+        queue.call(each -> Bridge.cleat_borrow_open(each, handles, handles.length, results));
     this.regions = regions;
     this.lent = results;
     this.raw = opened;
-    this.release = Cleaners.shared().register(Cleaners.stripe(), this, () -> Bridge.cleat_release(opened));
+    this.release =
+        Cleaners.shared().register(Cleaners.stripe(), this, () -> Bridge.cleat_release(opened));
   }
 
   /** The driver's stream. */
