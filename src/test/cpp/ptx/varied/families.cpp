@@ -56,6 +56,9 @@ constexpr Family kFamilies[] = {
     {"FusedMultiplyAdd", 0xb5552a8be42bbfbf,
      "fma.{rn,rz,rm,rp}{,.ftz,.sat}.f32 fma.{rn,rz,rm,rp}.f64 mad.rn.{f32,f64} "
      "fma.rn{,.relu}.{f16,f16x2,bf16,bf16x2} fma.rn.{ftz,sat}.f16", "L L L L"},
+    {"FlushingNearTheSmallestNormal", 0xa131d6427e3d2470, "fma.{rn,rm,rp}.ftz.f32", "L L L L",
+     "and.b32 %a, %a, 0x80000003; xor.b32 %a, %a, 0x3f7fffff; and.b32 %b, %b, 1; or.b32 %b, %b, 0x800000; "
+     "and.b32 %c, %c, 0x80000001; OP %r, %a, %b, %c;"},
     {"RootsAndReciprocals", 0x95405bf1beb4641d, "{sqrt,rcp}.{rn,rz,rm,rp}.{f32,ftz.f32,f64}", "L L"},
     {"FloatSigns", 0x68caaaa9b6884de1, "{abs,neg}.{f16,f16x2,bf16,f32,ftz.f32,f64}", "L L"},
     {"FloatExtremes", 0xd00d94937e732caf, "{min,max}{,.NaN}.{f16,f16x2,bf16,f32} {min,max}.{ftz.f32,f64} copysign.{f32,f64}", "L L L"},
