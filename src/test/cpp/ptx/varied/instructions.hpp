@@ -11,7 +11,7 @@ namespace cleat::varied {
 /// Some related instructions, each of which is run on the same edge values and random ones.
 struct Family {
   const char* name;
-  /// Of all its results on an H100, with every NaN made the same. Zero for approximations.
+  /// Of all its results on an H200, with every NaN made the same. Zero for approximations.
   std::uint64_t digest;
   /// Separated by spaces, with the shell's {a,b} for alternatives.
   std::string_view opcodes;
