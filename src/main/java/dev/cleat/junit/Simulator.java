@@ -47,6 +47,9 @@ public final class Simulator {
    * @param status the {@code CUresult} that it returns
    */
   public static void fail(String function, long nth, int status) {
+    checkArgument(nth >= 0, "The number of the call is negative: %s", nth);
+    checkArgument(
+        nth == 0 || (status >= 1 && status <= 999), "A failure's status is 1 to 999: %s", status);
     NativeLoader.load();
     Status.check(
         Text.pass(function, (text, size) -> Bridge.cleat_control_fail(text, size, nth, status)));
