@@ -31,7 +31,9 @@ class ArraysTest extends GpuTestBase {
     }
 
     byte[] bytes(int from, int to) {
-      return Arrays.copyOfRange(memory.array(), from * width(), to * width());
+      byte[] bytes = new byte[(to - from) * width()];
+      memory.get(from * width(), bytes);
+      return bytes;
     }
 
     Object blank(int length) {
