@@ -35,6 +35,9 @@ struct Context : Object {
   /// Its unfinished operations, by sequence number.
   std::map<std::uint64_t, std::shared_ptr<Operation>> pending;
 
+  /// The latest lazy load of a function. It follows all earlier work, and all kernels follow it.
+  std::shared_ptr<Operation> code_load;
+
   /// Host functions run one at a time. The first of these is running.
   std::deque<std::shared_ptr<Operation>> host_functions;
 

@@ -102,9 +102,7 @@ CUresult cuCtxRecordEvent(CUcontext context_handle, CUevent handle) {
     const auto event = find_event(handle);
     require(event->context == context, CUDA_ERROR_INVALID_HANDLE);
     refuse_if_capturing(*context);
-    std::vector<OperationPtr> all;
-    for (const auto& [sequence, operation] : context->pending) all.push_back(operation);
-    event->marker = submit(context, nullptr, all);
+    event->marker = submit_behind_all(context);
     event->capture = nullptr;
     event->point = {};
   });

@@ -153,8 +153,7 @@ std::shared_ptr<Module> make_module(const std::shared_ptr<Context>& context, Pro
 
 void load_function(Function& function) {
   if (function.loaded) return;
-  drain(*function.context);
-  require_usable(*function.context);
+  function.context->code_load = submit_behind_all(function.context);
   function.loaded = true;
 }
 

@@ -61,7 +61,7 @@ std::string read_image_file(const char* path);
 std::shared_ptr<Module> make_module(const std::shared_ptr<Context>& context, ProgramPtr program,
                                     std::span<const std::uint64_t> managed, bool counted);
 
-/// Loads a function lazily, which waits too.
+/// Loads a function lazily. It returns at once, but later kernels wait for all earlier work.
 void load_function(Function& function);
 
 /// These refuse a name that the program lacks.

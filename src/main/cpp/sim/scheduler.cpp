@@ -180,16 +180,25 @@ OperationPtr submit(const std::shared_ptr<Context>& context, WorkPtr work,
   operation->context = context;
   operation->work = std::move(work);
   operation->on_done = std::move(on_done);
-  for (const OperationPtr& earlier : after) {
-    if (is_done(earlier)) continue;
+  const auto follow = [&](const OperationPtr& earlier) {
+    if (is_done(earlier)) return;
     earlier->dependents.push_back(operation);
     ++operation->blockers;
-  }
+  };
+  for (const OperationPtr& earlier : after) follow(earlier);
+  if (operation->work && operation->work->type == Work::Type::kKernel) follow(context->code_load);
   if (operation->blockers == 0) scheduler.release(operation);
   if (!operation->done) {
     context->pending.emplace_hint(context->pending.end(), operation->sequence, operation);
   }
   return operation;
+}
+
+OperationPtr submit_behind_all(const std::shared_ptr<Context>& context) {
+  std::vector<OperationPtr> all;
+  all.reserve(context->pending.size());
+  for (const auto& [sequence, operation] : context->pending) all.push_back(operation);
+  return submit(context, nullptr, all);
 }
 
 void wait_for(const OperationPtr& operation) {

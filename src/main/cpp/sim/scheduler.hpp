@@ -54,6 +54,9 @@ using OperationPtr = std::shared_ptr<Operation>;
 OperationPtr submit(const std::shared_ptr<Context>& context, WorkPtr work,
                     std::span<const OperationPtr> after, std::function<void()> on_done = {});
 
+/// A marker behind all of the context's unfinished work.
+OperationPtr submit_behind_all(const std::shared_ptr<Context>& context);
+
 inline bool is_done(const OperationPtr& operation) { return !operation || operation->done; }
 
 /// Gives up the lock until `operation`, which may be null, has finished.

@@ -7,7 +7,7 @@ namespace {
 
 using Modules = GpuTest;
 
-TEST_F(Modules, ListTheirKernelsUnloadedAndLoadingOneWaits) {
+TEST_F(Modules, ListTheirKernelsUnloadedAndLoadingOneHoldsUpEveryStream) {
   unsigned count = 0;
   EXPECT_OK(cuModuleGetFunctionCount(&count, module));
   ASSERT_EQ(count, 5);
@@ -22,9 +22,13 @@ TEST_F(Modules, ListTheirKernelsUnloadedAndLoadingOneWaits) {
   CUfunctionLoadingState state{};
   EXPECT_OK(cuFuncIsLoaded(&state, *unused));
   EXPECT_EQ(state, CU_FUNCTION_LOADING_STATE_UNLOADED);
-  const Stall kernel = stall_briefly(stream);
+  int* number = pinned_ints(1);
+  const Stall kernel = stall(new_stream());
   EXPECT_OK(cuFuncLoad(*unused));
-  EXPECT_TRUE(kernel.ended());
+  EXPECT_OK(launch(store, 1, stream, number, 1));
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_STATUS(cuStreamQuery(stream), NOT_READY);
+  EXPECT_FALSE(kernel.ended());
   EXPECT_OK(cuFuncIsLoaded(&state, *unused));
   EXPECT_EQ(state, CU_FUNCTION_LOADING_STATE_LOADED);
 }

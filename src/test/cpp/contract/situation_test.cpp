@@ -195,7 +195,7 @@ const Call kCalls[] = {
     CLEAT_CALL(800, 0, 201, 700, kReturns, cuMemsetD8(p.memory, 1, 4)),
     CLEAT_CALL(800, 0, 201, 700, kWaits, cuModuleLoadData(&p.made_module, kernel_image().data())),
     CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.module, cuModuleUnload)),
-    CLEAT_CALL(800, 0, 0, 700, kWaits, cuModuleGetFunction(&p.function_out, p.module, "store")),
+    CLEAT_CALL(800, 0, 0, 700, kReturns, cuModuleGetFunction(&p.function_out, p.module, "store")),
     CLEAT_CALL(800, 0, 0, 700, kReturns,
                cuModuleGetGlobal(&p.address_out, &p.size_out, p.module, "counter")),
     CLEAT_CALL(800, 0, 0, 700, kReturns,
