@@ -1,5 +1,7 @@
 package dev.cleat.stress;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cleat.Cleat;
 import dev.cleat.CudaEvent;
 import dev.cleat.stress.Owner.Lane;
@@ -28,7 +30,7 @@ enum Operation {
   CHANGE_STREAMS(4, 0, Operation::changeStreams),
   CHANGE_CONTEXTS(1, 300, Operation::changeContexts),
   TRIM(1, 500, step -> step.involve(step.world.anyOwner(step.random)).context.trim()),
-  LIST(1, 100, step -> Cleat.liveResources().forEach(live -> live.site().size())),
+  LIST(1, 100, step -> assertThat(Cleat.liveResources()).allMatch(live -> live.size() >= 0)),
   COLLECT(1, 500, step -> System.gc()),
   SHUT_DOWN(1, 2000, step -> step.world.shutDownAndReopen());
 
