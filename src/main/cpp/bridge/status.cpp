@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -22,8 +23,10 @@ struct Message {
 constexpr std::int64_t kNoHostMemory = -1;
 
 const Message& message_at(std::int64_t status) noexcept {
-  static const auto* const no_memory =
-      new Message{CLEAT_ERROR_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY, "No host memory."};
+  // The text is short enough to need no allocation, and the message is never destroyed.
+  alignas(Message) static std::array<std::byte, sizeof(Message)> room;
+  static const auto* const no_memory = new (room.data())
+      Message{CLEAT_ERROR_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY, "No host memory."};
   return status == kNoHostMemory ? *no_memory : *reinterpret_cast<Message*>(std::abs(status));
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/wait.hpp"
+
 namespace cleat::core {
 namespace {
 
@@ -18,6 +20,16 @@ Timeline::Timeline(std::shared_ptr<DriverContext> context, CUstream stream)
 Timeline::Submit::Submit(Timeline& timeline, std::unique_lock<std::mutex> lock)
     : timeline_(timeline), lock_(std::move(lock)), enter_(*timeline.context_) {
   if (timeline_.mark_wanted_.load(std::memory_order_relaxed)) mark();
+}
+
+Ticket Timeline::Submit::commit_work() noexcept {
+  const Ticket ticket = commit();
+  if (timeline_.work_ % kBatchWork == kBatchWork - 1) {
+    timeline_.batch_end() = ticket;
+    timeline_.mark_before_next();
+  }
+  ++timeline_.work_;
+  return ticket;
 }
 
 void Timeline::Submit::mark() {
@@ -84,6 +96,16 @@ std::shared_ptr<Timeline::Marker> Timeline::marker_for(Ticket ticket) {
       std::partition_point(markers_.begin(), markers_.end(),
                            [&](const auto& marker) { return marker->ticket < ticket; });
   return found == markers_.end() ? nullptr : *found;
+}
+
+std::unique_lock<std::mutex> Timeline::await_room() {
+  for (;;) {
+    std::unique_lock lock(submit_);
+    const Ticket oldest = batch_end();
+    if (finished(oldest)) return lock;
+    lock.unlock();
+    poll_until([&] { return poll(oldest); });
+  }
 }
 
 std::optional<std::unique_lock<std::mutex>> Timeline::try_submit() {

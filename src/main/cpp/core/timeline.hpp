@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -16,9 +17,13 @@
 /// only when someone needs to know about a ticket that no marker covers yet, and it answers for
 /// every ticket before it.
 ///
-/// When a stream's queue is full, the driver blocks the next launch and with it every other call on
-/// that stream. So whoever must not wait only tries the submit lock, and failing that asks the next
-/// submitter to record the marker.
+/// Whoever must not wait only tries the submit lock, and failing that asks the next submitter to
+/// record the marker.
+///
+/// Note [Full queues]
+/// A stream's queue holds 1,021 launches, copies and fills. The driver blocks the next one while it
+/// holds a lock that stops every thread from making or destroying a stream or event, and keeps the
+/// exit gate from draining. So work waits for room here, by polling, and never in the driver.
 namespace cleat::core {
 
 using Ticket = std::uint64_t;
@@ -48,6 +53,9 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
 
     /// Counts what has just been queued.
     Ticket commit() noexcept { return timeline_.commit(); }
+
+    /// The same for work that takes room in the queue, under the lock that await_room() gave.
+    Ticket commit_work() noexcept;
 
     /// Makes sure that a marker covers everything committed.
     void mark();
@@ -90,6 +98,9 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   /// timeline alive for as long as the marker, and holds no submit lock.
   std::shared_ptr<Marker> marker_for(Ticket ticket);
 
+  /// The submit lock, once the queue has room. See Note [Full queues].
+  std::unique_lock<std::mutex> await_room();
+
   /// The submit lock, if it is free and the stream has not ended.
   std::optional<std::unique_lock<std::mutex>> try_submit();
 
@@ -101,7 +112,11 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   CUstream end() noexcept;
 
  private:
+  static constexpr unsigned kBatchWork = 50;
+  static constexpr unsigned kBatchesQueued = 20;
+
   void advance(Ticket goal);
+  Ticket& batch_end() noexcept { return batch_ends_[work_ / kBatchWork % kBatchesQueued]; }
 
   const std::shared_ptr<DriverContext> context_;
   const CUstream stream_;
@@ -109,6 +124,9 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
 
   std::mutex submit_;
   bool ended_ = false;
+  std::uint64_t work_ = 0;
+  /// The last ticket of each recent batch of work. A batch starts once its slot's has finished.
+  std::array<Ticket, kBatchesQueued> batch_ends_{};
   std::atomic<Ticket> submitted_{0};
   std::atomic<Ticket> marked_{0};
   std::atomic<Ticket> finished_{0};

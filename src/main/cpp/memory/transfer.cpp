@@ -68,7 +68,7 @@ bool Transfer::take_chunk(Piece& piece, bool may_overdraw) {
 }
 
 void Transfer::queue(Piece& piece) {
-  core::Timeline::Submit submit(stream_);
+  core::Timeline::Submit submit(stream_, stream_.await_room());
   void* host = reinterpret_cast<void*>(piece.chunk.address);
   if (direction_ == Direction::upload) {
     CLEAT_CHECK(stream_.context(), cuMemcpyHtoDAsync, device_ + queued_, host, piece.size,
@@ -77,7 +77,7 @@ void Transfer::queue(Piece& piece) {
     CLEAT_CHECK(stream_.context(), cuMemcpyDtoHAsync, host, device_ + queued_, piece.size,
                 submit.stream());
   }
-  last_ticket_ = piece.ticket = submit.commit();
+  last_ticket_ = piece.ticket = submit.commit_work();
   piece.chunk.last_use.set(stream_, piece.ticket);
   queued_ += piece.size;
   ++queued_pieces_;

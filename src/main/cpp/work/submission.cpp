@@ -76,7 +76,7 @@ void Submission::prepare() {
 }
 
 void Submission::commit(core::Timeline::Submit& submit) {
-  const core::Ticket ticket = submit.commit();
+  const core::Ticket ticket = submit.commit_work();
   bool host_will_ask = false;
   for (core::Resource* resource : touched_) {
     resource->uses.note(timeline(), ticket);

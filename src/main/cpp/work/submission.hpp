@@ -42,7 +42,7 @@ class Submission {
       context.check(call(capture_->raw()), name);
       return;
     }
-    core::Timeline::Submit submit(timeline());
+    core::Timeline::Submit submit(timeline(), timeline().await_room());
     queue_waits(submit);
     context.check(call(submit.stream()), name);
     commit(submit);

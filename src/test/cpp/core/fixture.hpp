@@ -9,9 +9,16 @@
 
 namespace support {
 
+/// A GPU's primary context takes a quarter of a second to start, so one serves all the tests.
+inline void keep_gpu_started() {
+  if (!simulated()) static const cleat::Context keeper = cleat::Context::open(0);
+}
+
 /// A context with the test kernels. On the simulator, closing it must leave the driver empty.
 class GpuTest : public testing::Test {
  protected:
+  static void SetUpTestSuite() { keep_gpu_started(); }
+
   void TearDown() override {
     gpu.close();
     if (!simulated()) return;

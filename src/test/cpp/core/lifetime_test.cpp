@@ -141,7 +141,7 @@ TEST_F(Lifetime, NothingThatIsClosedDuringAStallWaitsForIt) {
   EXPECT_TRUE(held.end());
 }
 
-TEST_F(Lifetime, ReleasesGoOnWhileAnotherStreamsQueueIsFull) {
+TEST_F(Lifetime, AFullQueueHoldsUpNoOtherStreamAndNoRelease) {
   const auto other = gpu.new_stream();
   const auto nothing = kernels.kernel("nothing");
   const auto limited = cleat::Context::open(0, {.pinned_memory_limit = 64});
@@ -155,8 +155,10 @@ TEST_F(Lifetime, ReleasesGoOnWhileAnotherStreamsQueueIsFull) {
   eventually([&] { return queued > 900; });
   std::this_thread::sleep_for(100ms);
   stuck.close();
-  const auto target = other.allocate(64);
+  const auto event = gpu.new_event();
+  const auto target = gpu.new_stream().allocate(64);
   for (int i = 0; i < 10; ++i) other.copy(limited.allocate_pinned(64), target);
+  EXPECT_LT(queued, 1200);
   EXPECT_TRUE(held.end());
   flooding.join();
 }

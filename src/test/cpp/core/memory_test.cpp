@@ -37,6 +37,7 @@ TEST_F(Memory, ALimitGivesUpCachedBlocksAndThenReportsItsFigures) {
 
 TEST_F(Memory, TheCacheStaysBounded) {
   std::vector<cleat::DeviceBuffer> buffers;
+  buffers.reserve(100);
   for (std::size_t i = 0; i < 100; ++i) buffers.push_back(stream.allocate(kMiB + i * 20'000));
   buffers.clear();
   EXPECT_TRUE(eventually([&] { return gpu.memory_stats().device_cached_bytes <= 32 * kMiB; }));

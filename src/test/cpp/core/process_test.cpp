@@ -34,7 +34,7 @@ TEST(Process, ExitIsQuietWhileEightThreadsAreBusy) {
   for (int i = 0; i < 10; ++i) EXPECT_EQ(run_scenario("exit-busy"), "");
 }
 
-TEST(Process, ExitIsPromptWhileAThreadWaitsForASpinningKernel) {
+TEST(Process, ExitIsPromptWhileThreadsWaitForASpinningKernel) {
   EXPECT_EQ(run_scenario("exit-stalled"), "");
 }
 

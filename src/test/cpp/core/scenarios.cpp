@@ -100,7 +100,15 @@ void exit_stalled() {
     require_throw<cleat::Error>([] { shared->stream.synchronize(); }, "exiting");
     pause();
   }).detach();
-  std::this_thread::sleep_for(50ms);
+  // This one fills the stream's queue.
+  std::thread([] {
+    const auto flood = [] {
+      for (;;) shared->stream.fill_ints(shared->device.slice(0, 4), 1);
+    };
+    require_throw<cleat::Error>(flood, "exiting");
+    pause();
+  }).detach();
+  std::this_thread::sleep_for(200ms);
   alarm(5);
 }
 
