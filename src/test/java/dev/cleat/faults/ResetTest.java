@@ -54,7 +54,6 @@ class ResetTest {
     long[] theirs = LongStream.of(SMALL, SMALL, LARGE, LARGE, BIG).map(Foreign::allocate).toArray();
     LongStream.of(theirs).forEach(address -> Foreign.write(stream, address, 9));
     Foreign.synchronize(stream);
-    long free = Foreign.freeMemory();
 
     List<Runnable> uses =
         List.of(
@@ -83,14 +82,18 @@ class ResetTest {
       DeviceBuffer ours = fresh.filled(SMALL, 4);
       assertThatThrownBy(() -> fresh.stream.copy(values, ours))
           .isInstanceOf(CudaContextLostException.class);
+      // The driver may take memory of its own for a context's first module and launch.
+      fresh.assertWorks(fresh.stream);
+      long free = Foreign.freeMemory();
+      big.close();
       closed.close();
       dropped.collect();
       old.close();
+      if (!Simulator.isActive() || Simulator.get("pool-support") == 1) {
+        assertThat(Foreign.freeMemory() - free).as("the bytes given back").isGreaterThan(BIG);
+      }
       fresh.assertHolds(ours, 4);
       fresh.assertWorks(fresh.stream);
-    }
-    if (!Simulator.isActive() || Simulator.get("pool-support") == 1) {
-      assertThat(Foreign.freeMemory() - free).as("the bytes given back").isGreaterThan(BIG);
     }
     for (long address : theirs) {
       assertThat(Foreign.read(address)).isEqualTo(9);
