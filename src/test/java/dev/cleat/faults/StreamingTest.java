@@ -16,6 +16,7 @@ import dev.cleat.testing.Stall;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A loop that keeps 18 pinned uploads in flight, under a limit that has room for no more. */
@@ -65,6 +66,7 @@ class StreamingTest {
   }
 
   @Test
+  @Tag("exclusive-gpu") // Beside other processes, each of its many waits costs a time slice.
   void theLoopRunsOnAndOnWithFlatMemory() {
     Child.runWithAndWithoutPools(
         child -> child.fixedHeap("32m"),
