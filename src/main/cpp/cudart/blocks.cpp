@@ -108,7 +108,8 @@ Status wait_for_devices() {
 void add_block(Block block, bool reusable) {
   block.context = &current_context();
   PointerFacts facts;
-  if (reusable && block.bytes <= cache_limit() && !ask_about(block.address, facts)) {
+  if (reusable && block.context->primary && block.bytes <= cache_limit() &&
+      !ask_about(block.address, facts)) {
     block.buffer_id = facts.buffer_id;
   }
   ledger().add(block);
@@ -130,7 +131,12 @@ Status free_block(void* address, BlockKind kind, Status context_status) {
   if (!in_callback) CLEAT_TRY(context_status);
   if (address == nullptr) return {};
   Block block{address, kind};
-  const Ledger::State state = ledger().find(address, block);
+  Ledger::State state = ledger().find(address, block);
+  if (state == Ledger::State::freed && !in_callback) {
+    // Another device may have been reset since, and the address given to another library.
+    forget_ended_contexts();
+    state = ledger().find(address, block);
+  }
   if (state == Ledger::State::freed) return refusal_to_free(kind);
   if (in_callback || must_defer()) return defer_free(block, state, kind);
 
@@ -152,7 +158,9 @@ Status free_block(void* address, BlockKind kind, Status context_status) {
 bool remove_block(void* address) { return ledger().take(address) != Ledger::State::freed; }
 
 void settle_deferred_frees() {
-  if (ledger().holds_freed_blocks() && !must_defer()) {
+  // The wait that led here may have outlasted the exit handler.
+  if (ledger().holds_freed_blocks() && !must_defer() &&
+      driver::gate_state() == driver::GateState::open) {
     free_all(ledger().take_deferred(current_context()));
   }
 }

@@ -33,19 +33,29 @@ constinit int number_of_devices = 0;
 
 ContextBook& context_book() { return immortal<ContextBook>(); }
 
-bool is_running(CUcontext handle) {
-  unsigned long long id = 0;
-  return handle != nullptr && cu.cuCtxGetId(handle, &id) != CUDA_ERROR_CONTEXT_IS_DESTROYED;
+bool is_running(int device) {
+  unsigned flags = 0;
+  int active = 0;
+  return !cu.cuDevicePrimaryCtxGetState(device, &flags, &active) && active != 0;
 }
 
-/// Drops what belonged to earlier lives of `handle`, without calling the driver.
-void forget_lives(CUcontext handle, const Context* except) {
+/// The device whose primary context this is, or -1.
+int device_of_primary(CUcontext handle) {
+  for (int device = 0; handle != nullptr && device < number_of_devices; ++device) {
+    if (context_book().primaries[device].handle == handle) return device;
+  }
+  return -1;
+}
+
+/// Drops what belonged to the lives of `handle` that `is_over` picks, without calling the driver.
+template <typename Predicate>
+void forget_lives(CUcontext handle, Predicate is_over) {
   ContextBook& book = context_book();
   std::vector<Context*> ended;
   {
     const std::lock_guard lock(book.mutex);
     std::erase_if(book.known, [&](Context* context) {
-      const bool over = context->handle == handle && context != except;
+      const bool over = context->handle == handle && is_over(context);
       if (over) ended.push_back(context);
       return over;
     });
@@ -61,11 +71,7 @@ void forget_lives(CUcontext handle, const Context* except) {
 /// Whether `handle` is the device's primary context. It starts none.
 bool is_primary(CUcontext handle, int device) {
   CUcontext primary = context_book().primaries[device].handle;
-  unsigned flags = 0;
-  int active = 0;
-  if (primary == nullptr && !cu.cuDevicePrimaryCtxGetState(device, &flags, &active) && active) {
-    primary_context(device, primary);
-  }
+  if (primary == nullptr && is_running(device)) primary_context(device, primary);
   return primary == handle;
 }
 
@@ -101,7 +107,7 @@ Status adopt_current(unsigned long long id) {
   this_thread.device = context->device;
   this_thread.device_chosen = true;
   if (fresh) {
-    forget_lives(context->handle, context);
+    forget_lives(context->handle, [&](const Context* life) { return life != context; });
     prepare_modules_for_new_context();
   }
   return {};
@@ -127,11 +133,7 @@ std::vector<int> candidate_devices() {
 /// The device whose primary context is current although it has been reset, or -1.
 int device_of_reset_context() {
   CUcontext handle = nullptr;
-  if (cu.cuCtxGetCurrent(&handle) || handle == nullptr) return -1;
-  for (int device = 0; device < number_of_devices; ++device) {
-    if (context_book().primaries[device].handle == handle) return device;
-  }
-  return -1;
+  return cu.cuCtxGetCurrent(&handle) ? -1 : device_of_primary(handle);
 }
 
 Status start_on(const std::vector<int>& devices) {
@@ -168,8 +170,18 @@ Status check_device(int device) {
   return device >= 0 && device < number_of_devices ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
+Status foresee_lack_of_context() {
+  if (this_thread.context != nullptr) return {};
+  CUcontext handle = nullptr;
+  CLEAT_TRY(cu.cuCtxGetCurrent(&handle));
+  if (handle == nullptr) return cudaErrorDeviceUninitialized;
+  const int device = device_of_primary(handle);
+  return device < 0 || is_running(device) ? cudaSuccess : cudaErrorContextIsDestroyed;
+}
+
 Status ensure_context() {
-  const Status lack = follow_current();
+  Status lack = foresee_lack_of_context();
+  if (!lack) lack = follow_current();
   return lack ? bind_context(lack) : lack;
 }
 
@@ -177,10 +189,10 @@ Status primary_context(int device, CUcontext& handle) {
   CLEAT_TRY(check_device(device));
   Primary& primary = context_book().primaries[device];
   handle = primary.handle;
-  if (is_running(handle)) return {};
+  if (handle != nullptr && is_running(device)) return {};
   const std::lock_guard lock(primary.mutex);
   handle = primary.handle;
-  if (is_running(handle)) return {};
+  if (handle != nullptr && is_running(device)) return {};
   // Only a new reference restarts a context that was reset, so the old one is traded for it.
   CLEAT_TRY(cu.cuDevicePrimaryCtxRetain(&handle, device));
   if (primary.handle.exchange(handle) != nullptr) cu.cuDevicePrimaryCtxRelease(device);
@@ -205,7 +217,8 @@ Status select_device(int device) {
 }
 
 Status current_device(int& device) {
-  const Status status = cu.cuCtxGetDevice(&device);
+  Status status = foresee_lack_of_context();
+  if (!status) status = cu.cuCtxGetDevice(&device);
   if (status != cudaErrorDeviceUninitialized && status != cudaErrorContextIsDestroyed) {
     return status;
   }
@@ -233,7 +246,7 @@ Status reset_current_device() {
     const std::lock_guard lock(context_book().primaries[device].mutex);
     CLEAT_TRY(cu.cuDevicePrimaryCtxReset(device));
   }
-  forget_lives(handle, nullptr);
+  forget_lives(handle, [](const Context*) { return true; });
   this_thread.context = nullptr;
   return {};
 }
@@ -244,9 +257,18 @@ std::vector<Context*> known_contexts() {
   return book.known;
 }
 
+void forget_ended_contexts() {
+  for (const Context* context : known_contexts()) {
+    if (context->primary && !is_live_primary(*context)) {
+      forget_lives(context->handle, [&](const Context* life) { return life == context; });
+    }
+  }
+}
+
 bool is_live_primary(const Context& context) {
   unsigned long long id = 0;
-  return context.primary && !cu.cuCtxGetId(context.handle, &id) && id == context.id;
+  return context.primary && is_running(context.device) && !cu.cuCtxGetId(context.handle, &id) &&
+         id == context.id;
 }
 
 ContextScope::ContextScope(CUcontext handle) {

@@ -32,6 +32,10 @@ Status check_device(int device);
 /// program chose another, and sets this_thread.context.
 Status ensure_context();
 
+/// The error that a call which needs a context would get, on a new thread or after our own reset.
+/// Finding out by failing would show up as the program's error under compute-sanitizer.
+Status foresee_lack_of_context();
+
 /// A device's primary context, started if need be.
 Status primary_context(int device, CUcontext& handle);
 
@@ -49,6 +53,9 @@ Status reset_current_device();
 
 /// Every context in use, as far as we know. Some may have ended behind our back.
 std::vector<Context*> known_contexts();
+
+/// Drops what we remember of primary contexts that another library has reset.
+void forget_ended_contexts();
 
 /// Whether this life of a primary context goes on. False for any other context, whose handle may
 /// dangle.

@@ -154,7 +154,7 @@ CLEAT_EXPORT cudaError_t cudaGraphExecUpdate(cudaGraphExec_t instance, cudaGraph
                                              cudaGraphExecUpdateResultInfo* outcome) {
   static_assert(sizeof(cudaGraphExecUpdateResultInfo) == sizeof(CUgraphExecUpdateResultInfo));
   return in_context([&]() -> Status {
-    if (instance == nullptr || graph == nullptr || outcome == nullptr) return cudaErrorInvalidValue;
+    if (instance == nullptr || graph == nullptr) return cudaErrorInvalidValue;
     return cu.cuGraphExecUpdate(instance, graph,
                                 reinterpret_cast<CUgraphExecUpdateResultInfo*>(outcome));
   });

@@ -44,7 +44,7 @@ CLEAT_EXPORT void __cudaRegisterVar(void** handle, char* shadow, char*, const ch
 
 CLEAT_EXPORT void __cudaRegisterManagedVar(void** handle, void** pointer, char*, const char* name,
                                            int, size_t, int, int) {
-  register_symbol(handle, pointer, name, SymbolKind::managed);
+  register_symbol(handle, pointer, name, SymbolKind::managed_pointer);
 }
 
 CLEAT_EXPORT char __cudaInitModule(void** handle) {

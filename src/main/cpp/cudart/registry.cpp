@@ -95,7 +95,7 @@ Status fill_managed_variables(Module& module, CUlibrary library) {
   {
     const std::lock_guard lock(registry().mutex);
     for (const Registration& registration : module.registrations) {
-      if (registration.kind == SymbolKind::managed) managed.push_back(registration);
+      if (registration.kind == SymbolKind::managed_pointer) managed.push_back(registration);
     }
   }
   for (const Registration& variable : managed) {
@@ -105,8 +105,7 @@ Status fill_managed_variables(Module& module, CUlibrary library) {
     void*& slot = *static_cast<void**>(const_cast<void*>(variable.host));
     if (slot == pointer_to(address)) continue;
     slot = pointer_to(address);
-    // Programs name a managed variable by that address.
-    add_registration({&module, slot, variable.name, SymbolKind::variable});
+    add_registration({&module, slot, variable.name, SymbolKind::managed});
   }
   return {};
 }
@@ -246,10 +245,9 @@ Status find_variable(const void* shadow, CUdeviceptr& address, std::size_t& byte
   for (const auto& [registration, module] : registrations_of(*symbol)) {
     if (registration.kind == SymbolKind::kernel) continue;
     CLEAT_TRY(load_module(*module));
-    Status status = cu.cuLibraryGetGlobal(&address, &bytes, module->library, registration.name);
-    if (status == cudaErrorSymbolNotFound) {
-      status = cu.cuLibraryGetManaged(&address, &bytes, module->library, registration.name);
-    }
+    const auto find =
+        registration.kind == SymbolKind::variable ? cu.cuLibraryGetGlobal : cu.cuLibraryGetManaged;
+    const Status status = find(&address, &bytes, module->library, registration.name);
     if (status != cudaErrorSymbolNotFound) return status;
   }
   return cudaErrorInvalidSymbol;

@@ -12,11 +12,12 @@ namespace cleat::cudart {
 
 struct Module;
 
-enum class SymbolKind { kernel, variable, managed };
+/// A managed variable is registered by the pointer that is to hold its address, and later by that.
+enum class SymbolKind { kernel, variable, managed_pointer, managed };
 
 struct Registration {
   Module* module;
-  /// A kernel's stub, a variable's shadow, or the pointer that is to hold a managed address.
+  /// A kernel's stub, or a variable's shadow.
   const void* host;
   const char* name;
   SymbolKind kind;

@@ -22,6 +22,7 @@ To for_driver(From value) {
   if constexpr (std::is_pointer_v<From> && std::is_pointer_v<To>) {
     using Ours = std::remove_pointer_t<From>;
     using Theirs = std::remove_pointer_t<To>;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some of these are pointers to handles.
     if constexpr (HasSize<Ours> && HasSize<Theirs>) static_assert(sizeof(Ours) == sizeof(Theirs));
   }
   if constexpr (std::is_integral_v<From> && std::is_integral_v<To>) {

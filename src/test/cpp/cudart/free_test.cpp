@@ -200,7 +200,45 @@ TEST_F(Frees, ADeferredFreeDoesNotOutliveAnotherLibrarysReset) {
   EXPECT_OK(cudaFree(reinterpret_cast<void*>(address)));
 }
 
+class TwoDevices : public WithStream {
+  void SetUp() override {
+    WithStream::SetUp();
+    if (cudaSetDevice(1) != cudaSuccess) GTEST_SKIP() << "There is only one device.";
+  }
+};
+
+TEST_F(TwoDevices, OneDevicesResourcesAreCopiedAndReleasedFromTheOther) {
+  int* far = device_ints(16);
+  cudaEvent_t event = nullptr;
+  ASSERT_OK(cudaEventCreate(&event));
+  fill(far, 16, 8);
+  ASSERT_OK(cudaSetDevice(0));
+  int* near = device_ints(16);
+  ASSERT_OK(cudaMemcpyPeer(near, 0, far, 1, 16 * sizeof(int)));
+  EXPECT_THAT(download(near, 16), testing::Each(8));
+  EXPECT_OK(cudaEventDestroy(event));
+  EXPECT_EQ(cudaEventDestroy(event), cudaErrorInvalidResourceHandle);
+  EXPECT_OK(cudaFree(far));
+  EXPECT_OK(cudaFree(near));
+  EXPECT_FALSE(driver_holds(far));
+}
+
+TEST_F(TwoDevices, AFreeIsDeferredByTheOthersCallbackAndForgottenAtAReset) {
+  int* far = device_ints(1000);
+  ASSERT_OK(cudaSetDevice(0));
+  {
+    const BlockedCallback blocked(stream);
+    ASSERT_OK(cudaFree(far));
+    EXPECT_TRUE(driver_holds(far));
+  }
+  ASSERT_EQ(DRIVER(cuDevicePrimaryCtxReset)(1), CUDA_SUCCESS);
+  CUdeviceptr address = 0;
+  ASSERT_EQ(DRIVER(cuMemAlloc)(&address, 4000), CUDA_SUCCESS);
+  EXPECT_OK(cudaFree(reinterpret_cast<void*>(address)));
+}
+
 class Cache : public WithStream {
+ protected:
   void SetUp() override {
     WithStream::SetUp();
     if (std::getenv("CLEAT_CUDART_CACHE") == nullptr) GTEST_SKIP() << "Run as cudart_cache_test.";
@@ -257,7 +295,7 @@ TEST_F(Cache, ItNeverKeepsAnotherLibrarysBlock) {
 TEST_F(Cache, AResetEmptiesIt) {
   ASSERT_OK(cudaFree(device_ints(1000)));
   ASSERT_EQ(DRIVER(cuDevicePrimaryCtxReset)(0), CUDA_SUCCESS);
-  WithStream::SetUp();
+  SetUp();
   EXPECT_TRUE(driver_holds(device_ints(1000)));
 }
 

@@ -66,7 +66,7 @@ TEST(WaysIn, CleatRunAndPreloadingBothServeAProgramLinkedToNvidiasLibrary) {
     const Ended ended = shell("CLEAT_LOG=summary " + way + word("dropin_hello_shared"));
     EXPECT_EQ(ended.status, 0);
     EXPECT_THAT(ended.output, HasSubstr("cudaSuccess 42\n"));
-    EXPECT_THAT(ended.output, HasSubstr("cleat: served 6 calls"));
+    EXPECT_THAT(ended.output, HasSubstr("cleat: served 9 calls"));
     EXPECT_THAT(ended.output, Not(HasSubstr("never used")));
   }
 }

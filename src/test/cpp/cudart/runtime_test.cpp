@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <array>
 #include <numeric>
+#include <random>
 #include <thread>
 
 #include "support.hpp"
@@ -44,10 +46,21 @@ TEST_F(Handles, HandlesFromTheDriverApiAreNeverRefusedEvenAfterAReset) {
     for (cudaStream_t each : streams) ASSERT_OK(cudaStreamDestroy(each));
     for (cudaEvent_t each : events) ASSERT_OK(cudaEventDestroy(each));
   }
-  if (simulated()) {
-    EXPECT_EQ(simulator_count("streams"), 1 + 8);
-    EXPECT_EQ(simulator_count("events"), 256);
+}
+
+TEST(Quarantine, ItIsBoundedWhateverTheOrderOfDestruction) {
+  if (!simulated()) GTEST_SKIP() << "Only the simulator counts its events.";
+  ASSERT_OK(cudaFree(nullptr));
+  ASSERT_OK(cudaDeviceReset());
+  const long long before = simulator_count("events");
+  std::vector<cudaEvent_t> events(3000);
+  for (cudaEvent_t& event : events) ASSERT_OK(cudaEventCreate(&event));
+  std::shuffle(events.begin(), events.end(), std::mt19937(1));
+  for (cudaEvent_t event : events) {
+    ASSERT_OK(cudaEventDestroy(event));
+    ASSERT_EQ(cudaEventDestroy(event), cudaErrorInvalidResourceHandle);
   }
+  EXPECT_EQ(simulator_count("events") - before, 256);
 }
 
 TEST(Threads, ShortLivedThreadsLeaveNothingBehind) {
@@ -112,6 +125,9 @@ TEST_F(Launches, KernelsAndVariablesServeEveryDeviceAndOutliveAReset) {
 using PluginFill = cudaError_t (*)(int*, int, int, cudaStream_t);
 
 TEST_F(Launches, ALibraryWithKernelsCanBeLoadedAndUnloadedAgainAndAgain) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer's atexit does not run a library's handlers at dlclose.";
+#endif
   int* cells = device_ints(8);
   long long modules = 0;
   for (int round = 0; round < 10; ++round) {

@@ -318,6 +318,7 @@ CASE(device_reset, kSimulated) {
   OK(cudaLaunchKernel, kApply, 1, 4, after.list, 0, nullptr);
   EXPECT(int_at(after.data) == 10);
   on_other_thread([] { OK(cudaDeviceReset); });
+  show_context_state();
   EXPECT(int_at(device_ints(1)) == 0);
 }
 

@@ -1,11 +1,14 @@
-// The smallest whole program, for the ways of putting one on the drop-in.
+// A small whole program, for the ways of putting one on the drop-in.
 #include <cstdio>
 
 #include "kernels.hpp"
 
 int main() {
-  void* cell = nullptr;
   int value = 0;
+  cudaGetDevice(&value);
+  cudaFree(nullptr);
+  cudaDeviceReset();
+  void* cell = nullptr;
   if (cudaMalloc(&cell, sizeof value) == cudaSuccess) {
     dropin::fill(static_cast<int*>(cell), 1, 42);
     cudaMemcpy(&value, cell, sizeof value, cudaMemcpyDeviceToHost);

@@ -79,7 +79,6 @@ def graphs() -> str:
     inputs = torch.randn(128, 64, device="cuda")
 
     def step() -> None:
-        optimizer.zero_grad()
         model(inputs).square().mean().backward()
         optimizer.step()
 
@@ -88,6 +87,7 @@ def graphs() -> str:
     with torch.cuda.stream(side):
         step()
     torch.cuda.current_stream().wait_stream(side)
+    optimizer.zero_grad()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         step()
