@@ -48,7 +48,7 @@ final class PresetsTest {
     return folder.resolve("cleat-cudart.jar");
   }
 
-  private static boolean simulated() {
+  static boolean simulated() {
     return Objects.equals(System.getenv("CLEAT_DRIVER"), "sim");
   }
 
