@@ -226,7 +226,14 @@ CUresult cuModuleEnumerateFunctions(CUfunction* functions, unsigned room, CUmodu
 }
 
 CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule handle, const char* name) {
-  return call([&] { describe_variable(*find_module(handle)->code, name, address, size); });
+  return call([&] {
+    const auto module = find_module(handle);
+    // A kernel's name is found, and then refused as invalid.
+    require(name != nullptr && std::ranges::none_of(module->functions, [&](const auto& function) {
+              return function->info().name == name;
+            }));
+    describe_variable(*module->code, name, address, size);
+  });
 }
 
 }  // extern "C"

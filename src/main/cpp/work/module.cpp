@@ -22,6 +22,11 @@ std::string load_remedy(CUresult status) {
          ": upgrade it, or build the module with a toolkit that is no newer.";
 }
 
+/// The driver calls a name invalid if it is empty, or belongs to another kind of symbol.
+bool name_is_unknown(CUresult status) noexcept {
+  return status == CUDA_ERROR_NOT_FOUND || status == CUDA_ERROR_INVALID_VALUE;
+}
+
 void refuse_embedded_nul(const std::string& name) {
   if (name.find('\0') != std::string::npos) {
     throw std::invalid_argument("A name cannot contain a NUL character.");
@@ -64,7 +69,7 @@ std::unique_ptr<KernelInfo> Module::load_kernel(const std::string& name) {
   auto kernel = std::make_unique<KernelInfo>();
   kernel->name = name;
   CUresult status = cu.cuModuleGetFunction(&kernel->function, raw_, name.c_str());
-  if (status == CUDA_ERROR_NOT_FOUND || (name.empty() && status == CUDA_ERROR_INVALID_VALUE)) {
+  if (name_is_unknown(status)) {
     throw std::invalid_argument("The module has no kernel \"" + name + "\". " + kernels_on_offer());
   }
   context().check(status, "cuModuleGetFunction");
@@ -111,7 +116,7 @@ std::pair<CUdeviceptr, std::size_t> Module::global(const std::string& name) {
   std::pair<CUdeviceptr, std::size_t> variable;
   const CUresult status =
       cu.cuModuleGetGlobal(&variable.first, &variable.second, raw_, name.c_str());
-  if (status == CUDA_ERROR_NOT_FOUND || (name.empty() && status == CUDA_ERROR_INVALID_VALUE)) {
+  if (name_is_unknown(status)) {
     throw std::invalid_argument("The module has no variable \"" + name + "\".");
   }
   context().check(status, "cuModuleGetGlobal");

@@ -44,6 +44,7 @@ TEST_F(Modules, HaveInitialisedVariables) {
   EXPECT_EQ(read_int(counter), 6);
   EXPECT_STATUS(cuMemFree(counter), INVALID_VALUE);
   EXPECT_STATUS(cuModuleGetGlobal(&counter, &size, module, "absent"), NOT_FOUND);
+  EXPECT_STATUS(cuModuleGetGlobal(&counter, &size, module, "bump_counters"), INVALID_VALUE);
   EXPECT_STATUS(cuModuleGetFunction(&bump, module, "absent"), NOT_FOUND);
 }
 
