@@ -1,0 +1,153 @@
+package dev.cleat.stress;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Splitter;
+import dev.cleat.Cleat;
+import dev.cleat.CudaContext;
+import dev.cleat.CudaException;
+import dev.cleat.MemoryStats;
+import dev.cleat.junit.Simulator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** The program behind {@link SweepTest}. */
+final class SweepRun {
+  /** Starts the line that lists the functions that failed at some time without an exception. */
+  static final String UNTHROWN = "Not thrown: ";
+
+  private static final String ANY = "*";
+
+  private static final List<String> FUNCTIONS =
+      Splitter.on(' ')
+          .splitToList(
+              """
+              cuCtxCreate cuCtxDestroy cuCtxGetCurrent cuCtxGetId cuCtxPopCurrent cuCtxSetCurrent \
+              cuDeviceGet cuDeviceGetAttribute cuDeviceGetCount cuDevicePrimaryCtxGetState \
+              cuDevicePrimaryCtxRelease cuDevicePrimaryCtxRetain cuDeviceTotalMem cuEventCreate \
+              cuEventDestroy cuEventElapsedTime cuEventQuery cuEventRecord cuEventSynchronize \
+              cuFuncGetAttribute cuFuncGetParamInfo cuFuncLoad cuFuncSetAttribute cuGraphDestroy \
+              cuGraphExecDestroy cuGraphInstantiateWithFlags cuGraphLaunch cuLaunchKernel \
+              cuMemAlloc cuMemAllocFromPoolAsync cuMemFree cuMemFreeAsync cuMemGetInfo \
+              cuMemHostRegister cuMemHostUnregister cuMemPoolCreate cuMemPoolDestroy \
+              cuMemPoolGetAttribute cuMemPoolSetAccess cuMemPoolSetAttribute cuMemPoolTrimTo \
+              cuMemcpyDtoDAsync cuMemcpyDtoHAsync cuMemcpyHtoDAsync cuMemcpyPeerAsync \
+              cuMemsetD32Async cuMemsetD8Async cuModuleGetFunction cuModuleGetGlobal \
+              cuModuleLoadDataEx cuModuleUnload cuOccupancyMaxActiveBlocksPerMultiprocessor \
+              cuOccupancyMaxPotentialBlockSize cuStreamBeginCapture cuStreamCreate cuStreamDestroy \
+              cuStreamEndCapture cuStreamQuery cuStreamSynchronize cuStreamWaitEvent \
+              cuThreadExchangeStreamCaptureMode""");
+
+  private final int status;
+  private final Set<String> unthrown = new TreeSet<>();
+  private int thrown;
+  private int failures;
+
+  private SweepRun(int status) {
+    this.status = status;
+  }
+
+  /** Takes the status to fail with, and "by-name" or "by-number". */
+  public static void main(String[] args) {
+    SweepRun run = new SweepRun(Integer.parseInt(args[0]));
+    assertThat(Cleat.isAvailable()).isTrue();
+    for (Workload workload : Workload.values()) {
+      assertThatTheListNamesEveryCall(workload);
+      for (String function : args[1].equals("by-name") ? FUNCTIONS : List.of(ANY)) {
+        run.sweep(workload, function);
+      }
+    }
+    assertThat(run.thrown).isPositive();
+    System.out.println(run.failures + " calls failed, and " + run.thrown + " of them threw.");
+    run.unthrown.remove(ANY);
+    System.out.println(UNTHROWN + String.join(" ", run.unthrown));
+  }
+
+  private static void assertThatTheListNamesEveryCall(Workload workload) {
+    long before = unlistedCalls();
+    try (CudaContext gpu = CudaContext.open(0)) {
+      workload.body.accept(gpu);
+    }
+    assertThat(unlistedCalls()).as("calls that the list lacks").isEqualTo(before);
+  }
+
+  private static long unlistedCalls() {
+    return Simulator.get("calls")
+        - FUNCTIONS.stream().mapToLong(name -> Simulator.get("calls:" + name)).sum();
+  }
+
+  private void sweep(Workload workload, String function) {
+    for (int nth = 1; ; nth++) {
+      try {
+        if (!survives(workload, function, nth)) {
+          return;
+        }
+      } catch (RuntimeException | AssertionError e) {
+        throw new AssertionError(
+            workload + ", with call " + nth + " of " + function + " failing", e);
+      }
+    }
+  }
+
+  /** Returns false if there were fewer calls than that. */
+  private boolean survives(Workload workload, String function, int nth) {
+    Simulator.fail(function, nth, status);
+    CudaContext gpu = null;
+    RuntimeException failure = null;
+    try {
+      gpu = CudaContext.open(0);
+      workload.body.accept(gpu);
+    } catch (RuntimeException e) {
+      failure = e;
+    }
+    check(failure, function);
+    if (gpu != null) {
+      assertThat(Cleat.liveResources()).as("all but the context is closed").hasSize(1);
+      if (hasFailed()) {
+        workload.body.accept(gpu);
+        MemoryStats stats = gpu.memoryStats();
+        assertThat(stats.deviceLiveBytes() + stats.pinnedLiveBytes()).as("%s", stats).isZero();
+      }
+      gpu.close();
+    }
+    boolean reached = hasFailed();
+    Simulator.fail(ANY, 0, 0);
+    assertNothingIsLeft();
+    failures += reached ? 1 : 0;
+    if (reached && failure == null) {
+      unthrown.add(function);
+    }
+    return reached;
+  }
+
+  private static boolean hasFailed() {
+    return Simulator.get("pending-failure") == 0;
+  }
+
+  private void check(@Nullable RuntimeException failure, String function) {
+    if (failure == null) {
+      return;
+    }
+    thrown++;
+    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    String call = function.equals(ANY) ? "cu\\w+" : function;
+    assertThat(cause)
+        .isInstanceOfSatisfying(CudaException.class, e -> assertThat(e.code()).isEqualTo(status))
+        .hasMessageFindingMatch(call + " failed with CUDA_ERROR_")
+        .hasNoSuppressedExceptions();
+  }
+
+  private static void assertNothingIsLeft() {
+    assertThat(Cleat.liveResources()).isEmpty();
+    // A release that failed on the closing thread is left to the reaper.
+    for (int tries = 0; tries < 5000 && Simulator.get("objects") > 0; tries++) {
+      LockSupport.parkNanos(1_000_000);
+    }
+    assertThat(Simulator.get("objects")).as("driver objects").isZero();
+    assertThat(Simulator.get("violations")).as("violations").isZero();
+  }
+}
