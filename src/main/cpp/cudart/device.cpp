@@ -79,7 +79,8 @@ CLEAT_EXPORT cudaError_t cudaSetDeviceFlags(unsigned flags) {
 CLEAT_EXPORT cudaError_t cudaGetDeviceFlags(unsigned* flags) {
   return with_driver([&]() -> Status {
     if (flags == nullptr) return cudaErrorInvalidValue;
-    if (foresee_lack_of_context() != cudaErrorDeviceUninitialized && !cu.cuCtxGetFlags(flags)) return {};
+    if (foresee_lack_of_context() != cudaErrorDeviceUninitialized && !cu.cuCtxGetFlags(flags))
+      return {};
     int device = 0;
     int active = 0;
     CLEAT_TRY(current_device(device));
