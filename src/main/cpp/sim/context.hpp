@@ -45,6 +45,11 @@ struct Context : Object {
   int frees_waiting = 0;
   std::condition_variable frees_done;
 
+  /// How many calls are blocked on a full queue, and meanwhile keep streams and events from being
+  /// made or destroyed.
+  int calls_blocked = 0;
+  std::condition_variable calls_unblocked;
+
   /// Its created streams, and how many it has room for. Making more room waits for its work.
   /// On an H100 the 36th stream waited, and then about every 43rd.
   std::size_t streams = 0;

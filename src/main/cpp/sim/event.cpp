@@ -69,6 +69,7 @@ extern "C" {
 
 CUresult cuEventCreate(CUevent* handle, unsigned flags) {
   return call([&] {
+    wait_for_blocked_calls(*std::shared_ptr(current_context()));
     const auto event = std::make_shared<Event>();
     event->context = current_context();
     event->flags = flags;
@@ -79,7 +80,10 @@ CUresult cuEventCreate(CUevent* handle, unsigned flags) {
 }
 
 CUresult cuEventDestroy(CUevent handle) {
-  return tolerant_call([&] { remove_object(*find_event(handle)); });
+  return tolerant_call([&] {
+    wait_for_blocked_calls(*find_event(handle)->context);
+    remove_object(*find_event(handle));
+  });
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {

@@ -30,6 +30,7 @@ StreamPtr per_thread_stream(const std::shared_ptr<Context>& context) {
 }
 
 void create_stream(CUstream* handle, unsigned flags, int priority) {
+  wait_for_blocked_calls(*std::shared_ptr(current_context()));
   const auto context = current_context();
   require(handle != nullptr && flags <= CU_STREAM_NON_BLOCKING);
   if (context->streams >= context->stream_room) {
@@ -104,11 +105,17 @@ void wait_for_room(Stream& stream) {
     if (context.frees_waiting > 0) {
       sleep_on(context.frees_done);
     } else if (stream.queue.size() > kQueueDepth) {
+      ++context.calls_blocked;
       wait_for(stream.queue.front());
+      if (--context.calls_blocked == 0) context.calls_unblocked.notify_all();
     } else {
       return require_usable(context);
     }
   }
+}
+
+void wait_for_blocked_calls(Context& context) {
+  while (context.calls_blocked > 0) sleep_on(context.calls_unblocked);
 }
 
 OperationPtr append(Stream& stream, WorkPtr work, std::vector<OperationPtr> also_after,
@@ -167,6 +174,7 @@ CUresult cuStreamDestroy(CUstream handle) {
   return tolerant_call([&] {
     require(handle != nullptr && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD,
             CUDA_ERROR_INVALID_HANDLE);
+    wait_for_blocked_calls(*find_stream(handle)->context);
     remove_object(*find_stream(handle));
   });
 }

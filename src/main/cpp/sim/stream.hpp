@@ -52,6 +52,9 @@ StreamPtr stream_for_work(CUstream handle);
 /// Waits while the stream's queue is full, or a free keeps new work out.
 void wait_for_room(Stream& stream);
 
+/// Waits while any call in the context is blocked on a full queue.
+void wait_for_blocked_calls(Context& context);
+
 /// Adds an operation behind the stream's last one, and behind `also_after`. The stream is not
 /// capturing.
 OperationPtr append(Stream& stream, WorkPtr work, std::vector<OperationPtr> also_after = {},

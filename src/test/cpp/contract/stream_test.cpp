@@ -47,7 +47,7 @@ TEST_F(Streams, FinishTheirWorkAfterTheyAreDestroyed) {
   EXPECT_EQ(*number, 3);
 }
 
-TEST_F(Streams, BlockALaunchWhenAboutAThousandAreQueued) {
+TEST_F(Streams, BlockALaunchAndWithItEventCreationWhenAboutAThousandAreQueued) {
   int* number = pinned_ints(1);
   const Stall kernel = stall(stream);
   std::atomic<int> queued = 0;
@@ -55,9 +55,16 @@ TEST_F(Streams, BlockALaunchWhenAboutAThousandAreQueued) {
     EXPECT_OK(cuCtxSetCurrent(context));
     for (; queued < 1500; ++queued) EXPECT_OK(launch(store, 1, stream, number, 1));
   });
-  EXPECT_TRUE(eventually([&] { return queued > 900; }));
+  EXPECT_TRUE(eventually([&] { return queued > 1015; }));
   std::this_thread::sleep_for(100ms);
   EXPECT_LT(queued, 1100);
+  auto created = std::async(std::launch::async, [&] {
+    EXPECT_OK(cuCtxSetCurrent(context));
+    CUevent event = nullptr;
+    EXPECT_OK(cuEventCreate(&event, CU_EVENT_DISABLE_TIMING));
+    EXPECT_OK(cuEventDestroy(event));
+  });
+  EXPECT_EQ(created.wait_for(100ms), std::future_status::timeout);
   kernel.release();
   launcher.join();
 }

@@ -27,7 +27,8 @@ class CLEAT_API Kernel {
 /// Loaded PTX, cubin or fatbin.
 class CLEAT_API Module {
  public:
-  /// Loads a kernel, which may wait for running ones. An unknown name gets the list of known ones.
+  /// Loads a kernel, which makes later ones wait for running ones. An unknown name gets the list of
+  /// known ones.
   Kernel kernel(const std::string& name) const;
 
   /// A __device__ or __constant__ variable.
