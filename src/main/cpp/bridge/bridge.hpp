@@ -91,6 +91,8 @@ int64_t cleat_stream_wait_for(int64_t stream, int64_t event) noexcept;
 
 /// A handle to wait on for the work queued so far on a stream or pinned buffer, or 0 if it is done.
 int64_t cleat_watch(int64_t handle) noexcept;
+/// Waits for that work in one call.
+int64_t cleat_synchronize(int64_t handle) noexcept;
 /// Waits for a watch, a closing context, an event, or a transfer's next piece.
 int64_t cleat_wait(int64_t handle, int64_t nanos) noexcept;
 

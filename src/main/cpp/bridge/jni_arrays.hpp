@@ -38,6 +38,17 @@ inline int64_t cleat_jni_pinned_copy(CLEAT_JNI_ENV int64_t pinned, int64_t pinne
   return result;
 }
 
+enum : int32_t { CLEAT_SHORT_LAUNCH = 256 };
+
+/// For at most CLEAT_SHORT_LAUNCH words, which it copies to the stack. The generated call would put
+/// them on the heap, and enter the JVM twice.
+inline int64_t cleat_jni_short_launch(CLEAT_JNI_ENV int64_t stream, int64_t module, int64_t kernel,
+                                      jobject words, int32_t count) noexcept {
+  int64_t copy[CLEAT_SHORT_LAUNCH];
+  env->GetLongArrayRegion(static_cast<jlongArray>(words), 0, count, reinterpret_cast<jlong*>(copy));
+  return cleat_stream_launch(stream, module, kernel, copy, count);
+}
+
 inline jobject cleat_jni_wrap(CLEAT_JNI_ENV int64_t address, int32_t size) noexcept {
   return env->NewDirectByteBuffer(reinterpret_cast<void*>(address), size);
 }

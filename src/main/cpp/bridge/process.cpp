@@ -51,6 +51,10 @@ int64_t cleat_watch(int64_t handle) noexcept {
   });
 }
 
+int64_t cleat_synchronize(int64_t handle) noexcept {
+  return guarded([&] { work::Watch(work::queued_work(handle)).wait(); });
+}
+
 int64_t cleat_wait(int64_t handle, int64_t nanos) noexcept {
   return guarded(
       [&] { return work::await(handle, core::Nanos(nanos)) ? CLEAT_DONE : CLEAT_PENDING; });

@@ -54,8 +54,9 @@ void Retirement::admit_arrivals() {
       try_for_now([&] {
         // In the stream's order it would go behind later work, so first see whether it must.
         const Point& use = resource->uses.first();
-        if (use.timeline->submitted() == use.ticket || !use.poll())
+        if (!use.timeline->has_work_after(use.ticket) || !use.poll()) {
           resource->release_on(*use.timeline);
+        }
       });
     }
     place(*resource);

@@ -17,9 +17,9 @@ constinit std::atomic<unsigned> timelines_made{0};
 Timeline::Timeline(std::shared_ptr<DriverContext> context, CUstream stream)
     : context_(std::move(context)), stream_(stream), number_(timelines_made++) {}
 
-Timeline::Submit::Submit(Timeline& timeline, std::unique_lock<std::mutex> lock)
-    : timeline_(timeline), lock_(std::move(lock)), enter_(*timeline.context_) {
-  if (timeline_.mark_wanted_.load(std::memory_order_relaxed)) mark();
+Timeline::Submit::Submit(Timeline& timeline, std::unique_lock<std::mutex> lock, For purpose)
+    : timeline_(timeline), lock_(std::move(lock)), enter_(*timeline.context_), purpose_(purpose) {
+  if (purpose == For::work && timeline_.mark_wanted_.load(std::memory_order_relaxed)) mark();
 }
 
 Ticket Timeline::Submit::commit_work() noexcept {
@@ -118,7 +118,7 @@ void Timeline::acknowledge() noexcept {
   std::shared_ptr<Marker> marker;
   {
     const std::lock_guard lock(markers_mutex_);
-    marker = last_finished_;
+    marker = std::move(last_finished_);
   }
   if (marker) CLEAT_GIVE_BACK(cuEventSynchronize, marker->event);
 }

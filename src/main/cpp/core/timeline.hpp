@@ -46,13 +46,17 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   /// The right to queue work, with the context entered.
   class Submit {
    public:
-    explicit Submit(Timeline& timeline) : Submit(timeline, std::unique_lock(timeline.submit_)) {}
-    Submit(Timeline& timeline, std::unique_lock<std::mutex> lock);
+    /// Allocations and frees take no time on the device, so they need no marker ahead of them.
+    enum class For { work, memory };
+
+    explicit Submit(Timeline& timeline, For purpose = For::work)
+        : Submit(timeline, std::unique_lock(timeline.submit_), purpose) {}
+    Submit(Timeline& timeline, std::unique_lock<std::mutex> lock, For purpose = For::work);
 
     CUstream stream() const noexcept { return timeline_.stream_; }
 
     /// Counts what has just been queued.
-    Ticket commit() noexcept { return timeline_.commit(); }
+    Ticket commit() noexcept { return timeline_.commit(purpose_); }
 
     /// The same for work that takes room in the queue, under the lock that await_room() gave.
     Ticket commit_work() noexcept;
@@ -64,6 +68,7 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
     Timeline& timeline_;
     std::unique_lock<std::mutex> lock_;
     Enter enter_;
+    const For purpose_;
   };
 
   Timeline(std::shared_ptr<DriverContext> context, CUstream stream);
@@ -75,9 +80,18 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   Ticket submitted() const noexcept { return submitted_.load(std::memory_order_acquire); }
 
   /// Counts work that has been queued. It needs no lock, for the sake of work that others queued.
-  Ticket commit() noexcept { return submitted_.fetch_add(1, std::memory_order_acq_rel) + 1; }
+  Ticket commit(Submit::For purpose = Submit::For::work) noexcept {
+    const Ticket ticket = submitted_.fetch_add(1, std::memory_order_acq_rel) + 1;
+    if (purpose == Submit::For::work) last_work_.store(ticket, std::memory_order_release);
+    return ticket;
+  }
 
   CUstream raw() const noexcept { return stream_; }
+
+  /// Whether anything but allocations and frees has been queued since the ticket.
+  bool has_work_after(Ticket ticket) const noexcept {
+    return last_work_.load(std::memory_order_acquire) > ticket;
+  }
 
   /// Whether the host has seen the ticket finish.
   bool finished(Ticket ticket) const noexcept {
@@ -91,7 +105,7 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   /// lost.
   bool poll(Ticket ticket);
 
-  /// Has the next submitter record a marker ahead of its work.
+  /// Has a marker recorded ahead of the next work.
   void mark_before_next() noexcept { mark_wanted_.store(true, std::memory_order_relaxed); }
 
   /// The earliest marker that covers the ticket, or null if it has finished. The caller keeps the
@@ -128,6 +142,7 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   /// The last ticket of each recent batch of work. A batch starts once its slot's has finished.
   std::array<Ticket, kBatchesQueued> batch_ends_{};
   std::atomic<Ticket> submitted_{0};
+  std::atomic<Ticket> last_work_{0};
   std::atomic<Ticket> marked_{0};
   std::atomic<Ticket> finished_{0};
   std::atomic<bool> mark_wanted_{false};

@@ -7,6 +7,10 @@ namespace {
 
 constexpr auto kPatienceForTurn = std::chrono::milliseconds(50);
 
+/// About one round of the reaper. Allocating past it would grow the pool by all that is closed
+/// meanwhile.
+constexpr auto kPatienceForArrivals = std::chrono::microseconds(200);
+
 /// Without pools, memory is freed when our streams are idle. If they never are, an allocation frees
 /// it once there is this much, and waits for the device.
 constexpr std::size_t kMostRetiredMemory = std::size_t{1} << 30;
@@ -76,7 +80,12 @@ Block* Allocator::obtain(std::size_t size, core::Timeline* stream, unsigned stri
     domain_->collect();
     if (Block* block = from_cache(size, stream, stripe)) return block;
   } else if (retirement.has_arrivals()) {
-    retirement.collect(domain_->context(), domain_->service(), core::Retirement::Look::arrivals);
+    core::poll_until(
+        [&] {
+          return retirement.collect(domain_->context(), domain_->service(),
+                                    core::Retirement::Look::arrivals);
+        },
+        kPatienceForArrivals);
   }
   if (domain_->graveyard().memory_bytes() > kMostRetiredMemory) domain_->free_retired_memory();
 
@@ -114,7 +123,7 @@ Block* Allocator::from_driver(std::size_t size, core::Timeline* stream) {
   block->size = block->capacity = size;
   if (size == 0) return block.release();
   if (stream != nullptr && pool().stream_ordered()) {
-    core::Timeline::Submit submit(*stream);
+    core::Timeline::Submit submit(*stream, core::Timeline::Submit::For::memory);
     block->address = pool().allocate_on(submit.stream(), size);
     if (block->address == 0) return nullptr;
     block->set_ready(*stream, submit.commit());

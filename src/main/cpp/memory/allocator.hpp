@@ -67,7 +67,7 @@ class Allocator : public std::enable_shared_from_this<Allocator> {
   const std::string owner_;
   alignas(os::kCacheLine) std::atomic<std::size_t> held_{0};
   LiveBytes live_;
-  BlockCache cache_;
+  BlockCache cache_{live_};
 };
 
 /// Makes something other than a buffer that takes device memory, with a second try if that is

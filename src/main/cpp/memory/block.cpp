@@ -27,7 +27,7 @@ void Block::release_on(core::Timeline& timeline) {
   if (pinned() || !allocator_->pool().stream_ordered() || &timeline.context() != &context()) return;
   auto lock = timeline.try_submit();
   if (!lock) return;
-  core::Timeline::Submit submit(timeline, std::move(*lock));
+  core::Timeline::Submit submit(timeline, std::move(*lock), core::Timeline::Submit::For::memory);
   CLEAT_CHECK(context(), cuMemFreeAsync, address, submit.stream());
   uses.first().ticket = submit.commit();
   address = 0;
@@ -45,6 +45,7 @@ void Block::dispose(core::Disposal& disposal) noexcept {
       allocator->retire_all(turned_out);
       return;
     }
+    allocator->retire_all(next);
   }
   if (address != 0) {
     allocator_->pool().free(address, capacity, disposal);

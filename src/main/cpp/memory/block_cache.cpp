@@ -7,6 +7,7 @@
 namespace cleat::memory {
 namespace {
 
+constexpr std::size_t kLargestRoom = std::size_t{1} << 30;
 constexpr unsigned kBlocksPerClass = 32;
 constexpr unsigned kLooksPerClass = 8;
 
@@ -24,9 +25,14 @@ core::Resource* turn_out(Block& block, core::Resource* rest) noexcept {
 
 }  // namespace
 
-BlockCache::BlockCache()
-    : stripe_bytes_(
-          std::min(os::size_setting("CLEAT_CACHE", std::size_t{32} << 20), std::size_t{1} << 30)) {}
+BlockCache::BlockCache(const LiveBytes& live)
+    : live_(live),
+      least_room_(std::min(os::size_setting("CLEAT_CACHE", std::size_t{32} << 20), kLargestRoom)),
+      most_room_(std::min(8 * least_room_, kLargestRoom)) {}
+
+std::size_t BlockCache::room_in(unsigned stripe) const noexcept {
+  return std::clamp(live_.in_stripe(stripe) / 8, least_room_, most_room_);
+}
 
 Block* BlockCache::Stripe::unlink(unsigned size_class, core::Resource** link) noexcept {
   auto* block = static_cast<Block*>(*link);
@@ -51,11 +57,11 @@ unsigned BlockCache::Stripe::choose_victim() noexcept {
 }
 
 Block* BlockCache::take(unsigned stripe, std::size_t size, const core::Timeline* stream) noexcept {
-  if (size > stripe_bytes_ / 4) return nullptr;
+  if (size > most_room_ / 4) return nullptr;
   const unsigned own_class = class_of(size);
   Stripe& shelf = stripes_[stripe];
   const std::lock_guard lock(shelf.lock);
-  for (const unsigned size_class : {own_class, own_class + 1}) {
+  for (const unsigned size_class : {own_class, own_class + 1, own_class + 2}) {
     core::Resource** link = &shelf.newest[size_class];
     for (unsigned looks = 0; *link != nullptr && looks < kLooksPerClass; ++looks) {
       auto* block = static_cast<Block*>(*link);
@@ -70,16 +76,18 @@ Block* BlockCache::take(unsigned stripe, std::size_t size, const core::Timeline*
 }
 
 core::Resource* BlockCache::put(unsigned stripe, Block& block) noexcept {
-  if (block.capacity > stripe_bytes_ / 4) return turn_out(block, nullptr);
-  const unsigned size_class = class_of(block.capacity);
+  const std::size_t room = room_in(stripe);
   Stripe& shelf = stripes_[stripe];
   const std::lock_guard lock(shelf.lock);
-  if (closed_) return turn_out(block, nullptr);
+  const bool fits = block.capacity <= room / 4 && !closed_;
   core::Resource* evicted = nullptr;
-  if (shelf.counts[size_class] == kBlocksPerClass) shelf.evict_oldest(size_class, evicted);
-  while (shelf.bytes + block.capacity > stripe_bytes_) {
+  // The room may have shrunk, so this is due even for a block that does not fit.
+  while (shelf.bytes + (fits ? block.capacity : 0) > room) {
     shelf.evict_oldest(shelf.choose_victim(), evicted);
   }
+  if (!fits) return turn_out(block, evicted);
+  const unsigned size_class = class_of(block.capacity);
+  if (shelf.counts[size_class] == kBlocksPerClass) shelf.evict_oldest(size_class, evicted);
   block.next = std::exchange(shelf.newest[size_class], &block);
   ++shelf.counts[size_class];
   shelf.bytes += block.capacity;

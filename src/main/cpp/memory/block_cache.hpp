@@ -8,16 +8,18 @@
 namespace cleat::memory {
 
 /// A few whole blocks, kept in front of the driver's pool because that slows down under threads. It
-/// never splits or merges. Each stripe holds at most CLEAT_CACHE bytes, in blocks of up to a
-/// quarter of that. No function here calls the driver; blocks to be freed come back as a list.
+/// never splits or merges. A stripe has room for CLEAT_CACHE bytes, or for an eighth of what is
+/// live in it, up to eight times as much. A block may take a quarter of that room. No function here
+/// calls the driver; blocks to be freed come back as a list.
 class BlockCache {
  public:
-  BlockCache();
+  explicit BlockCache(const LiveBytes& live);
 
   /// A block of `size` bytes or slightly more that has no work left, or has it only on `stream`.
   Block* take(unsigned stripe, std::size_t size, const core::Timeline* stream) noexcept;
 
-  /// Offers a block with at most one unfinished use. Returns the blocks that did not fit.
+  /// Offers a block with at most one unfinished use. Returns the blocks that did not fit, with
+  /// this one first if it is among them.
   core::Resource* put(unsigned stripe, Block& block) noexcept;
 
   core::Resource* empty() noexcept;
@@ -27,7 +29,7 @@ class BlockCache {
 
  private:
   /// Eight classes to each doubling, from 256 bytes to 256 MiB.
-  static constexpr unsigned kClasses = 8 * 20 + 2;
+  static constexpr unsigned kClasses = 8 * 20 + 3;
 
   struct alignas(os::kCacheLine) Stripe {
     os::SpinLock lock;
@@ -41,7 +43,11 @@ class BlockCache {
     unsigned choose_victim() noexcept;
   };
 
-  const std::size_t stripe_bytes_;
+  std::size_t room_in(unsigned stripe) const noexcept;
+
+  const LiveBytes& live_;
+  const std::size_t least_room_;
+  const std::size_t most_room_;
   std::atomic<bool> closed_{false};
   std::array<Stripe, kStripes> stripes_;
 };

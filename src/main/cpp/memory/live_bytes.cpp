@@ -12,6 +12,7 @@ void LiveBytes::add(unsigned stripe, std::size_t bytes) noexcept {
   }
   const std::lock_guard lock(lock_);
   total_ += bytes;
+  credits_[stripe].drawn += bytes;
   if (total_ <= peak_) return;
   call_in_credit();
   peak_ = std::max(peak_, total_);
@@ -30,7 +31,10 @@ std::size_t LiveBytes::peak() noexcept {
 
 void LiveBytes::call_in_credit() noexcept {
   for (Credit& credit : credits_) {
-    if (credit.bytes != 0) total_ -= credit.bytes.exchange(0);
+    if (credit.bytes == 0) continue;
+    const std::size_t unspent = credit.bytes.exchange(0);
+    credit.drawn -= unspent;
+    total_ -= unspent;
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -22,9 +23,17 @@ class LiveBytes {
   std::size_t now() noexcept;
   std::size_t peak() noexcept;
 
+  /// One stripe's share. It takes no lock, so it may be out by the calls in flight.
+  std::size_t in_stripe(unsigned stripe) const noexcept {
+    const std::size_t drawn = credits_[stripe].drawn.load(std::memory_order_relaxed);
+    return drawn - std::min(drawn, credits_[stripe].bytes.load(std::memory_order_relaxed));
+  }
+
  private:
   struct alignas(os::kCacheLine) Credit {
     std::atomic<std::size_t> bytes{0};
+    /// The stripe's part of the total.
+    std::atomic<std::size_t> drawn{0};
   };
 
   void call_in_credit() noexcept;

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <cstring>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "driver/gate.hpp"
@@ -16,7 +17,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kSliceBytes = std::size_t{128} << 10;
-constexpr std::size_t kSmallestSharedCopy = 4 * kSliceBytes;
 
 /// The pieces of one transfer follow each other within this time, so a thread spins through it.
 constexpr auto kSpinBetweenJobs = 200us;
@@ -59,7 +59,15 @@ class Crew {
 
  private:
   void rouse(std::size_t wanted) noexcept {
-    if (sleepers_ > 0) notify();
+    // Each one that wakes spins for a while, so a small copy wakes only those that it can use.
+    if (sleepers_ > 0) {
+      const std::lock_guard lock(sleep_mutex_);
+      const auto started = std::ranges::count_if(threads_, &os::BackgroundThread::running);
+      for (auto awake = started - sleepers_;
+           std::cmp_less(awake, std::min(wanted, threads_.size())); ++awake) {
+        wakeup_.notify_one();
+      }
+    }
     for (std::size_t i = 0; i < std::min(wanted, threads_.size()); ++i) {
       if (threads_[i].running()) continue;
       try {

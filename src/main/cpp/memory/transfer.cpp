@@ -10,7 +10,14 @@
 namespace cleat::memory {
 namespace {
 
-constexpr std::size_t kSmallestPiece = std::size_t{256} << 10;
+constexpr std::size_t kSmallestPiece = std::size_t{128} << 10;
+constexpr std::size_t kOverdrawnPiece = std::size_t{256} << 10;
+
+/// About a quarter of the copy, but enough for the copy threads to share where that is possible.
+std::size_t piece_size_for(std::size_t size) {
+  const std::size_t least = size < kSmallestSharedCopy ? kSmallestPiece : kSmallestSharedCopy;
+  return std::clamp(std::bit_floor(size / 4), least, Staging::kLargestChunk);
+}
 
 }  // namespace
 
@@ -28,7 +35,22 @@ Transfer::~Transfer() {
 }
 
 bool Transfer::advance() {
-  return direction_ == Direction::upload ? advance_upload() : advance_download();
+  if (direction_ == Direction::download) return advance_download();
+  return size_ <= kLargestDirectUpload ? advance_direct_upload() : advance_upload();
+}
+
+bool Transfer::advance_direct_upload() {
+  if (queued_ < moved_) {
+    core::Timeline::Submit submit(stream_);
+    CLEAT_CHECK(stream_.context(), cuMemcpyHtoDAsync, device_, direct_.get(), size_,
+                submit.stream());
+    last_ticket_ = submit.commit();
+    queued_ = size_;
+  } else if (left() > 0 && !direct_) {
+    direct_ = std::make_unique_for_overwrite<DirectUpload>();
+    ring_.front().size = size_;
+  }
+  return true;
 }
 
 bool Transfer::advance_upload() {
@@ -53,14 +75,12 @@ bool Transfer::advance_download() {
 }
 
 bool Transfer::take_chunk(Piece& piece, bool may_overdraw) {
-  const std::size_t usual =
-      std::clamp(std::bit_floor(size_ / kPiecesInFlight), kSmallestPiece, Staging::kLargestChunk);
-  piece.size = std::min(usual, size_ - queued_);
+  piece.size = std::min(piece_size_for(size_), size_ - queued_);
   auto chunk = staging_.take(piece.size, stream_, false);
   // Stalled streams may hold all the staging memory. A stream that holds none goes on in small
   // pieces, and so never waits for another.
   if (!chunk && may_overdraw && stream_.poll(std::max(earlier_work_, last_ticket_))) {
-    piece.size = std::min(piece.size, kSmallestPiece);
+    piece.size = std::min(piece.size, kOverdrawnPiece);
     chunk = staging_.take(piece.size, stream_, true);
   }
   if (chunk) piece.chunk = std::move(*chunk);
@@ -90,7 +110,8 @@ void Transfer::give_back(Piece& piece) noexcept {
 
 std::span<std::byte> Transfer::piece() const noexcept {
   const Piece& next = ring_[moved_pieces_ % kPiecesInFlight];
-  return {reinterpret_cast<std::byte*>(next.chunk.address), next.size};
+  return {direct_ ? direct_->bytes.data() : reinterpret_cast<std::byte*>(next.chunk.address),
+          next.size};
 }
 
 void Transfer::piece_moved() noexcept {

@@ -43,6 +43,42 @@ TEST_F(Memory, TheCacheStaysBounded) {
   EXPECT_TRUE(eventually([&] { return gpu.memory_stats().device_cached_bytes <= 32 * kMiB; }));
 }
 
+TEST_F(Memory, TheCacheGrowsAndShrinksWithWhatIsLive) {
+  const auto cached = [&] { return gpu.memory_stats().device_cached_bytes; };
+  const auto large = stream.allocate(512 * kMiB);
+  std::vector<cleat::DeviceBuffer> buffers;
+  buffers.reserve(6);
+  for (int i = 0; i < 6; ++i) buffers.push_back(stream.allocate(10 * kMiB));
+  buffers.clear();
+  std::this_thread::sleep_for(20ms);
+  EXPECT_EQ(cached(), 60 * kMiB);
+  large.close();
+  EXPECT_TRUE(eventually([&] { return cached() <= 32 * kMiB; }));
+}
+
+TEST_F(Memory, ARunOfAllocationsRecordsNoEventForEach) {
+  if (!simulated()) GTEST_SKIP() << "It counts driver calls.";
+  std::vector<cleat::DeviceBuffer> buffers;
+  buffers.reserve(21);
+  buffers.push_back(stream.allocate(1));
+  const std::int64_t events = sim("calls:cuEventRecord");
+  for (int i = 0; i < 20; ++i) buffers.push_back(stream.allocate(64));
+  EXPECT_EQ(sim("calls:cuEventRecord"), events);
+}
+
+TEST_F(Memory, SmallUploadsBehindAStallKeepTheirOwnData) {
+  const auto target = gpu.allocate(64 * 4096);
+  const Stall held = stall(stream);
+  std::vector<int> expected;
+  for (int i = 0; i < 64; ++i) {
+    const std::vector<int> values(1024, i);
+    stream.copy(std::as_bytes(std::span(values)), target.slice(i * 4096, 4096));
+    expected.insert(expected.end(), values.begin(), values.end());
+  }
+  EXPECT_TRUE(held.end());
+  EXPECT_TRUE(download(stream, target) == expected);
+}
+
 TEST_F(Memory, PinnedMemoryIsNotReusedUntilItsCopyHasEnded) {
   const auto own = cleat::Context::open(0, {.pinned_memory_limit = 64});
   const auto target = gpu.allocate(64);

@@ -122,7 +122,10 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
       submit(
           kernel.module(),
           (queue, module) ->
-              Bridge.cleat_stream_launch(queue, module, kernel.token(), words, words.length));
+              words.length <= Bridge.CLEAT_SHORT_LAUNCH
+                  ? Bridge.cleat_jni_short_launch(
+                      queue, module, kernel.token(), words, words.length)
+                  : Bridge.cleat_stream_launch(queue, module, kernel.token(), words, words.length));
     } finally {
       Reference.reachabilityFence(arguments);
     }

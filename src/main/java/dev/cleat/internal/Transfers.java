@@ -74,9 +74,12 @@ public final class Transfers {
                                 download,
                                 initialises)));
     try {
-      Waits.until(transfer);
-      for (long left = device.size(); left > 0; Waits.until(transfer)) {
-        left = Status.check(mover.applyAsLong(transfer));
+      for (long left = device.size(); left > 0; left = Status.check(mover.applyAsLong(transfer))) {
+        Waits.until(transfer);
+      }
+      if (!download) {
+        // This queues the last piece.
+        Waits.until(transfer);
       }
     } finally {
       Bridge.cleat_release(transfer);

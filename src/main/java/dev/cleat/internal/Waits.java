@@ -32,6 +32,10 @@ public final class Waits {
 
   /** Waits for the work queued so far on a stream or a pinned buffer. */
   public static void forQueuedWork(Handle handle) {
+    if (!Threads.onVirtualThread()) {
+      handle.call(Bridge::cleat_synchronize);
+      return;
+    }
     long watch = handle.call(Bridge::cleat_watch);
     if (watch != 0) {
       try {
