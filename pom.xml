@@ -23,6 +23,8 @@
     <maven.compiler.release>17</maven.compiler.release>
     <guava.version>33.8.0-jre</guava.version>
     <javacpp.version>1.5.14</javacpp.version>
+    <jcuda.version>12.6.0</jcuda.version>
+    <jmh.version>1.37</jmh.version>
     <presets.version>13.3-9.25-${javacpp.version}</presets.version>
 
     <!-- docs/building.md describes these. -->
@@ -120,6 +122,26 @@
       <version>${presets.version}</version>
       <classifier>linux-x86_64</classifier>
       <scope>test</scope>
+    </dependency>
+
+    <!-- For the benchmark. What it needs only to run is in the profile "bench". -->
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jcuda</groupId>
+      <artifactId>jcuda</artifactId>
+      <version>${jcuda.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.jcuda</groupId>
+          <artifactId>jcuda-natives</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 
@@ -352,6 +374,26 @@
   </build>
 
   <profiles>
+    <!-- scripts/gpu-bundle copies these, and generates JMH's harness itself. -->
+    <profile>
+      <id>bench</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.openjdk.jmh</groupId>
+          <artifactId>jmh-generator-annprocess</artifactId>
+          <version>${jmh.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.jcuda</groupId>
+          <artifactId>jcuda-natives</artifactId>
+          <version>${jcuda.version}</version>
+          <classifier>linux-x86_64</classifier>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+
     <!-- Skipping the tests also drops the need for GoogleTest. -->
     <profile>
       <id>no-native-tests</id>

@@ -7,13 +7,15 @@ import sys
 import zipfile
 from pathlib import Path
 
-UNUSED_PRESET = re.compile(r"org/bytedeco/cuda/linux-x86_64/libjni(?!cudart|cublas\.|nvrtc)")
+UNUSED_NATIVE = re.compile(
+    r"org/bytedeco/cuda/linux-x86_64/libjni(?!cudart|cublas\.|nvrtc)|lib/libJ(?!CudaDriver)"
+)
 
 
 def repack(jar: Path) -> None:
     """Leaves a jar uncompressed, since xz does far better, and drops what no test loads."""
     with zipfile.ZipFile(jar) as source:
-        entries = {n: source.read(n) for n in source.namelist() if not UNUSED_PRESET.match(n)}
+        entries = {n: source.read(n) for n in source.namelist() if not UNUSED_NATIVE.match(n)}
     with zipfile.ZipFile(jar, "w") as target:
         for name, content in entries.items():
             target.writestr(name, content)

@@ -1,0 +1,121 @@
+package dev.cleat.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.cleat.CudaContext;
+import dev.cleat.CudaGraph;
+import dev.cleat.CudaScope;
+import dev.cleat.CudaStream;
+import dev.cleat.DeviceBuffer;
+import dev.cleat.Kernel;
+import dev.cleat.LaunchConfig;
+import dev.cleat.PinnedBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Cleat's public API, with its default settings. All threads share one context. */
+final class CleatSide implements Side {
+  static final CudaContext GPU = CudaContext.open(0);
+  private static final Kernel ADD = GPU.loadModule(Side.file("kernel.ptx")).kernel("add");
+
+  private final CudaScope scope = new CudaScope();
+  private final CudaStream stream = scope.add(GPU.newStream());
+  private final @Nullable DeviceBuffer[] slots;
+  private @Nullable CudaGraph graph;
+  private @Nullable PinnedBuffer pinned;
+
+  CleatSide(int slots) {
+    this.slots = new DeviceBuffer[slots];
+  }
+
+  @Override
+  public void allocateAndFree(int times) {
+    for (int i = 0; i < times; i++) {
+      stream.allocate(MIB).close();
+    }
+  }
+
+  @Override
+  public void allocatePinnedAndFree() {
+    GPU.allocatePinned(MIB).close();
+  }
+
+  @Override
+  public void allocate(int slot, long size) {
+    slots[slot] = stream.allocate(size);
+  }
+
+  @Override
+  public void free(int slot) {
+    DeviceBuffer buffer = slots[slot];
+    if (buffer != null) {
+      buffer.close();
+      slots[slot] = null;
+    }
+  }
+
+  @Override
+  public void launch(int times) {
+    for (int i = 0; i < times; i++) {
+      stream.launch(ADD, LaunchConfig.of(1, 1), slots[TOTAL], slots[STEP], FACTOR);
+    }
+  }
+
+  @Override
+  public void capture(int launches) {
+    graph = scope.add(stream.capture(() -> launch(launches)));
+  }
+
+  @Override
+  public void replay(int times) {
+    for (int i = 0; i < times; i++) {
+      stream.launch(requireNonNull(graph));
+    }
+  }
+
+  @Override
+  public void upload(float[] from, int offset, int length, int slot) {
+    stream.copy(from, offset, length, requireNonNull(slots[slot]));
+    stream.synchronize();
+  }
+
+  @Override
+  public void download(int slot, float[] to, int length) {
+    stream.copy(requireNonNull(slots[slot]), to, 0, length);
+  }
+
+  @Override
+  public void pin(float[] from, int offset, int length) {
+    pinned = scope.add(GPU.allocatePinned((long) length * Float.BYTES));
+    pinned.put(0, from, offset, length);
+  }
+
+  @Override
+  public void readPinned(float[] to, int length) {
+    requireNonNull(pinned).get(0, to, 0, length);
+  }
+
+  @Override
+  public void copyPinned(int slot, boolean upload) {
+    if (upload) {
+      stream.copy(requireNonNull(pinned), requireNonNull(slots[slot]));
+    } else {
+      stream.copy(requireNonNull(slots[slot]), requireNonNull(pinned));
+    }
+    stream.synchronize();
+  }
+
+  @Override
+  public void synchronize() {
+    stream.synchronize();
+  }
+
+  @Override
+  public void close() {
+    for (int slot = 0; slot < slots.length; slot++) {
+      free(slot);
+    }
+    stream.synchronize();
+    scope.close();
+    GPU.trim();
+  }
+}

@@ -1,0 +1,233 @@
+"""The targets, and how the figures of a run stand against them.
+
+Usage: table.py FIGURES.json prints the table again.
+"""
+
+import json
+import math
+import statistics
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+# Samples by figure and side. Times are in nanoseconds, and sizes in bytes.
+Figures = dict[str, dict[str, list[float]]]
+Unit = Callable[[float], str]
+
+JAVA_PEERS = ("presets", "jcuda")
+NAMES = {"jcuda": "JCuda", "c++": "C++", "nvidia": "NVIDIA"}
+QUICK_CALLS = {
+    "launch": "`<<<>>>` launch",
+    **{
+        f"cuda{call}": f"`cuda{call}`"
+        for call in "GetDevice EventRecord EventQuery StreamWaitEvent StreamQuery".split()
+    },
+    "cudaStreamSynchronize": "`cudaStreamSynchronize`, idle",
+    "event_pair": "create + destroy an event",
+    "stream_pair": "create + destroy a stream",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    ours: str
+    others: str
+    result: str = ""
+    target: str = ""
+    met: bool | None = None
+
+    def cells(self) -> list[str]:
+        verdict = {True: "met", False: "**missed**", None: ""}[self.met]
+        return [self.what, self.ours, self.others, self.result, self.target, verdict]
+
+
+def number(value: float) -> str:
+    """Three significant digits, or all those before the point."""
+    places = max(0, 2 - math.floor(math.log10(abs(value)))) if value else 0
+    return f"{value:,.{places}f}"
+
+
+def duration(nanos: float) -> str:
+    for scale, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")):
+        if nanos >= scale:
+            return f"{number(nanos / scale)} {unit}"
+    return f"{number(nanos)} ns"
+
+
+def amount(size: float) -> str:
+    for scale, unit in ((1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")):
+        if size >= scale:
+            return f"{size / scale:.3g} {unit}"
+    return f"{size:.0f} B"
+
+
+def rate(nanos: float) -> str:
+    return f"{number(1e3 / nanos)} M/s"
+
+
+def bandwidth(size: int) -> Unit:
+    return lambda nanos: f"{number(size / nanos)} GB/s"
+
+
+class Results:
+    """Makes rows. Each method yields nothing if the run did not measure what its row needs."""
+
+    def __init__(self, figures: Figures) -> None:
+        self.figures = figures
+
+    def medians(self, figure: str) -> dict[str, float]:
+        """For the drop-in's quick calls it takes each side's best round instead. They come from
+        different processes, and a busy neighbouring core moves them more than the target allows."""
+        summary = min if figure in QUICK_CALLS else statistics.median
+        return {side: summary(each) for side, each in self.figures.get(figure, {}).items()}
+
+    def array_sizes(self, way: str) -> list[int]:
+        prefix = f"Copies.{way}."
+        return [int(name.removeprefix(prefix)) for name in self.figures if name.startswith(prefix)]
+
+    def compare(
+        self, figure: str, side: str, peers: tuple[str, ...], unit: Unit
+    ) -> Iterator[tuple[float, float, str, str]]:
+        """Our figure and the best peer's, and the text for ours and for all the others."""
+        found = self.medians(figure)
+        if all(each in found for each in (side, *peers)):
+            shown = [each for each in found if each not in (side, "drop-in", "cached")]
+            others = ", ".join(f"{NAMES.get(each, each)} {unit(found[each])}" for each in shown)
+            yield found[side], min(found[each] for each in peers), unit(found[side]), others
+
+    def faster(
+        self,
+        what: str,
+        figure: str,
+        target: float,
+        peers: tuple[str, ...] = JAVA_PEERS,
+        unit: Unit = duration,
+        side: str = "cleat",
+    ) -> Iterator[Row]:
+        for ours, best, *texts in self.compare(figure, side, peers, unit):
+            result = f"{number(best / ours)}× the speed"
+            yield Row(what, *texts, result, f"≥ {target:,g}×", best / ours >= target)
+
+    def within(
+        self,
+        what: str,
+        figure: str,
+        target: float,
+        peers: tuple[str, ...] = ("c++",),
+        unit: Unit = duration,
+        side: str = "cleat",
+        slack: int = 0,
+    ) -> Iterator[Row]:
+        for ours, best, *texts in self.compare(figure, side, peers, unit):
+            result = f"{ours / best:.3f}× the {'memory' if unit is amount else 'time'}"
+            goal = f"≤ {target:.2f}×" + (f", or +{slack} ns" if slack else "")
+            yield Row(what, *texts, result, goal, ours <= max(best * target, best + slack))
+
+    def shown(self, what: str, figure: str, unit: Unit = duration) -> Iterator[Row]:
+        for _, _, *texts in self.compare(figure, "cleat", JAVA_PEERS, unit):
+            yield Row(what, *texts)
+
+    def worst_array_copy(self, way: str) -> Iterator[Row]:
+        costs = {
+            size: ours / best
+            for size in self.array_sizes(way)
+            for ours, best, *_ in self.compare(f"Copies.{way}.{size}", "cleat", JAVA_PEERS, amount)
+        }
+        if costs:
+            size = max(costs, key=costs.__getitem__)
+            what = f"`float[]` {way}, the worst of {len(costs)} sizes: {amount(size)}"
+            yield from self.within(what, f"Copies.{way}.{size}", 1.10, JAVA_PEERS)
+
+    def million(self) -> Iterator[Row]:
+        if "million.cost" not in self.figures:
+            return
+        driver = self.medians("million.native").get("presets")
+        cost, tenth, heap, native = (
+            self.medians(f"million.{name}")["cleat"]
+            for name in ("cost", "cost_at_a_tenth", "heap", "native")
+        )
+        yield Row(
+            "a million live buffers: allocate + close",
+            duration(cost),
+            f"at 100,000: {duration(tenth)}",
+            f"{cost / tenth:.3f}× the time",
+            "≤ 1.50×",
+            cost <= 1.5 * tenth,
+        )
+        yield Row(
+            "a million live buffers: host memory for each",
+            f"{heap:.0f} B heap, {native:.0f} B native",
+            f"the driver alone {driver:.0f} B" if driver else "",
+            f"{heap + native:.0f} B",
+            "≤ 400 B",
+            heap + native <= 400,
+        )
+
+    def java(self) -> Iterator[Row]:
+        yield from self.faster("allocate + close 1 MiB on a stream", "Allocations.device", 4)
+        yield from self.faster("the same on 8 threads", "Allocations.threads", 40, unit=rate)
+        yield from self.faster("mixed sizes, 256 B to 64 MiB", "Allocations.mixed", 2)
+        yield from self.within("mixed sizes: memory held", "mixed.held", 1.25, ("presets",), amount)
+        yield from self.faster("pinned allocate + close, 1 MiB", "Allocations.pinned", 1000)
+        yield from self.within("launch with two buffers and an int", "Launches.kernel", 1.10)
+        yield from self.within("graph replay, 10 kernels", "Launches.graph.10", 1.03)
+        yield from self.within("graph replay, 1 kernel", "Launches.graph.1", 1.03)
+        large = 1 << 28
+        for way, target in (("up", 3.5), ("down", 2.5)):
+            what = f"256 MiB `float[]` {way}"
+            yield from self.faster(what, f"Copies.{way}.{large}", target, unit=bandwidth(large))
+        for way in ("up", "down"):
+            yield from self.worst_array_copy(way)
+        for size in (large, 1 << 20):
+            for way in ("up", "down"):
+                what, figure = f"{amount(size)} pinned {way}", f"PinnedCopies.{way}.{size}"
+                yield from self.faster(what, figure, 0.98, ("c++",), bandwidth(size))
+        yield from self.million()
+
+    def drop_in(self) -> Iterator[Row]:
+        nvidia, ours, large = ("nvidia",), "drop-in", bandwidth(1 << 28)
+        for figure, what in QUICK_CALLS.items():
+            yield from self.within(what, figure, 1.03, nvidia, side=ours, slack=20)
+        for way, target in (("up", 3), ("down", 2.5)):
+            what = f"pageable `cudaMemcpy` of 256 MiB {way}"
+            yield from self.faster(what, f"cudaMemcpy.{way}", target, nvidia, large, ours)
+        what = "PyTorch: `tensor.cuda()` of 256 MiB"
+        yield from self.faster(what, "torch.copy", 2.5, nvidia, large, ours)
+        yield from self.within("PyTorch: start-up", "torch.start", 1.05, nvidia, side=ours)
+        yield from self.within("PyTorch: a training step", "torch.step", 1.02, nvidia, side=ours)
+        for figure, free, target in (("cudaMalloc", "", 30), ("cudaMallocHost", "Host", 200)):
+            what = f"with the cache: `{figure}` + `cudaFree{free}`, 1 MiB"
+            yield from self.faster(what, figure, target, nvidia, side="cached")
+
+    def health(self) -> Iterator[Row]:
+        yield from self.shown("longest stall of an allocating thread, 1 GiB copies", "stall")
+        for way in ("up", "down"):
+            yield from self.shown(f"CPU time of a 1 GiB copy {way}", f"cpu.{way}")
+        if "idle.wakeups" in self.figures:
+            wakeups = max(self.figures["idle.wakeups"]["cleat"])
+            what = "idle: wake-ups of Cleat's threads in 1 s"
+            yield Row(what, f"{wakeups:.0f}", "", "", "0", not wakeups)
+        for _, _, *texts in self.compare("idle.cpu", "cleat", ("jcuda",), duration):
+            yield Row("idle: CPU time of the whole process in 1 s", *texts)
+
+
+def render(host: dict[str, str], figures: Figures) -> str:
+    results = Results(figures)
+    lines = [f"- {name}: {value}" for name, value in host.items()]
+    for title, rows in (
+        ("Java API", results.java()),
+        ("Drop-in", results.drop_in()),
+        ("The host's health", results.health()),
+    ):
+        grid = [[title, "Cleat", "others", "result", "target", ""], *(row.cells() for row in rows)]
+        if len(grid) > 1:
+            widths = [max(3, *map(len, column)) for column in zip(*grid)]
+            grid.insert(1, ["-" * width for width in widths])
+            lines += ["", *(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in grid)]
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    print(render(**json.loads(Path(sys.argv[1]).read_text())))
