@@ -155,8 +155,8 @@ void Allocator::reclaim(CUdevice device) {
   }
   for (const DomainRef& domain : domains) {
     domain->collect(kPatienceForTurn);
-    domain->free_retired_memory();
     domain->trim(0);
+    domain->free_retired_memory();
   }
   domains.clear();
   core::poll_until(end_unused_domains, std::chrono::seconds(1));

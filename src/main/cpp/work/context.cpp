@@ -65,8 +65,9 @@ void Context::trim() const {
   };
   core::poll_until(all_given_back, kTrimPatience);
   domain_->unload_retired_modules();
-  domain_->free_retired_memory();
   domain_->trim(0);
+  // Without pools, that has only retired the staging memory.
+  domain_->free_retired_memory();
 }
 
 Handle open_context(int ordinal, const ContextOptions& options) {
