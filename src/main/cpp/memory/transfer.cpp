@@ -41,10 +41,10 @@ bool Transfer::advance() {
 
 bool Transfer::advance_direct_upload() {
   if (queued_ < moved_) {
-    core::Timeline::Submit submit(stream_);
+    core::Timeline::Submit submit(stream_, stream_.await_room());
     CLEAT_CHECK(stream_.context(), cuMemcpyHtoDAsync, device_, direct_.get(), size_,
                 submit.stream());
-    last_ticket_ = submit.commit();
+    last_ticket_ = submit.commit_work();
     queued_ = size_;
   } else if (left() > 0 && !direct_) {
     direct_ = std::make_unique_for_overwrite<DirectUpload>();

@@ -47,7 +47,7 @@ class Transfer {
   /// The driver puts an upload up to this size among its commands, which saves the GPU a trip to
   /// host memory. It reads the source at once. Larger ones would fill the queue sooner than
   /// launches.
-  static constexpr std::size_t kLargestDirectUpload = 4096;
+  static constexpr std::size_t kLargestDirectUpload = 2048;
 
   /// A whole page, so that no other library can have pinned it along with memory of its own.
   struct alignas(4096) DirectUpload {

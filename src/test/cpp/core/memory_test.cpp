@@ -67,12 +67,12 @@ TEST_F(Memory, ARunOfAllocationsRecordsNoEventForEach) {
 }
 
 TEST_F(Memory, SmallUploadsBehindAStallKeepTheirOwnData) {
-  const auto target = gpu.allocate(64 * 4096);
+  const auto target = gpu.allocate(64 * 1024);
   const Stall held = stall(stream);
   std::vector<int> expected;
   for (int i = 0; i < 64; ++i) {
-    const std::vector<int> values(1024, i);
-    stream.copy(std::as_bytes(std::span(values)), target.slice(i * 4096, 4096));
+    const std::vector<int> values(256, i);
+    stream.copy(std::as_bytes(std::span(values)), target.slice(i * 1024, 1024));
     expected.insert(expected.end(), values.begin(), values.end());
   }
   EXPECT_TRUE(held.end());

@@ -150,7 +150,7 @@ class ExitTest {
           Stall unused = rig.stall(rig.stream);
           rig.stream.record(end);
           closing.stream().waitFor(end);
-          Threads.start(rig.stream::synchronize).awaitInside("cleat_wait");
+          Threads.start(rig.stream::synchronize).awaitInside("cleat_synchronize");
           Threads.start(rig.stream.whenDone()::join).awaitInside("join");
           Threads.start(() -> rig.assertHolds(values, 1)).awaitInside("cleat_wait");
           Threads.start(closing::close).awaitInside("forClosing");

@@ -45,7 +45,7 @@ class StickyFaultTest {
               rig.add(behind, values, values, 1);
               future = behind.whenDone();
               waiter = Threads.start(behind::synchronize);
-              waiter.awaitInside("cleat_wait");
+              waiter.awaitInside("cleat_synchronize");
             }
 
             Throwable first = catchThrowable(waiter::join).getCause();
