@@ -2,6 +2,7 @@ package dev.cleat.stress;
 
 import dev.cleat.CudaContext;
 import dev.cleat.CudaGraph;
+import dev.cleat.CudaScope;
 import dev.cleat.CudaStream;
 import dev.cleat.DeviceBuffer;
 import dev.cleat.LaunchConfig;
@@ -145,9 +146,7 @@ final class DataOperations {
     step.order(to, lane);
     sometimesDelay(step, lane);
     copy(step, lane.stream, from, to).run();
-    if (step.oneIn(4)) {
-      step.close(from);
-    }
+    sometimesReplace(step, from, to);
   }
 
   /** Queues the copy, and returns what it does to the model. So do the next two. */
@@ -230,8 +229,30 @@ final class DataOperations {
     step.order(to, lane);
     sometimesDelay(step, lane);
     add(step, lane, from, to).run();
-    if (step.oneIn(4)) {
-      step.close(from);
+    sometimesReplace(step, from, to);
+  }
+
+  /** Closes a source whose work may be queued still, and overwrites new buffers of its size. */
+  private static void sometimesReplace(Step step, Cell from, Cell to) {
+    if (!step.oneIn(4)) {
+      return;
+    }
+    step.close(from);
+    if (from.equals(to) || from.weight > 64 << 10) {
+      return;
+    }
+    try (CudaScope heirs = new CudaScope()) {
+      for (int i = 0; i < 3; i++) {
+        if (from.isPinned()) {
+          heirs.add(from.owner.context.allocatePinned(from.weight)).put(0, new byte[from.weight]);
+        } else {
+          CudaStream stream = step.lane(from.owner).stream;
+          stream.fillBytes(heirs.add(stream.allocate(from.weight)), (byte) 0);
+        }
+      }
+    }
+    if (step.oneIn(2)) {
+      check(step, to);
     }
   }
 
