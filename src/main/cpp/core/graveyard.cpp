@@ -30,6 +30,7 @@ void Graveyard::unload_modules(const Disposal& disposal) noexcept {
 }
 
 void Graveyard::free_memory(const Disposal& disposal) noexcept {
+  const std::lock_guard turn(freeing_);
   for (const Memory& memory : take(memory_)) {
     if (memory.registered) {
       void* pages = reinterpret_cast<void*>(memory.address);

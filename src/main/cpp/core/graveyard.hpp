@@ -37,6 +37,8 @@ class Graveyard {
   template <typename T>
   std::vector<T> take(std::vector<T>& from) noexcept;
 
+  /// So that free_memory() also covers what another thread has begun to free.
+  std::mutex freeing_;
   std::mutex mutex_;
   std::vector<CUmodule> modules_;
   std::vector<Memory> memory_;

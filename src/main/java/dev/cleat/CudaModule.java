@@ -17,7 +17,9 @@ public final class CudaModule implements AutoCloseable {
   }
 
   /**
-   * Finds a kernel and loads it, so that its first launch does not have to. Loading makes all later kernels wait for those that are running, so find kernels early. Declare it {@code extern "C"}, or give its mangled name.
+   * Finds a kernel and loads it, so that its first launch does not have to. Loading makes all later
+   * kernels wait for those that are running, so find kernels early. Declare it {@code extern "C"},
+   * or give its mangled name.
    *
    * @throws IllegalArgumentException with the names that there are, if it is not one of them
    */
