@@ -50,7 +50,7 @@ def describe_host() -> dict[str, str]:
     }
 
 
-class Session:
+class Survey:
     """Starts the programs, and gathers the lines `figure NAME SIDE VALUE` that they print."""
 
     def __init__(self, scratch: str, jvm_options: list[str]) -> None:
@@ -158,19 +158,19 @@ def main() -> int:
 
     host = describe_host()
     with raw, tempfile.TemporaryDirectory() as scratch:
-        session = Session(scratch, jvm_options)
+        survey = Survey(scratch, jvm_options)
         try:
             for _ in range(options.runs):
-                session.measure(options.parts or PARTS)
+                survey.measure(options.parts or PARTS)
         finally:
-            lines = (f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in session.figures.items())
+            lines = (f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in survey.figures.items())
             figures = ",\n".join(lines)
             raw.write(f'{{"host": {json.dumps(host)},\n "figures": {{\n{figures}\n}}}}\n')
-    print(table.render(host, session.figures))
+    print(table.render(host, survey.figures))
     print(f"\nThe raw figures are in {options.out}.")
-    for name in session.failures:
+    for name in survey.failures:
         print(f"FAILED: {name}")
-    return 1 if session.failures else 0
+    return 1 if survey.failures else 0
 
 
 if __name__ == "__main__":

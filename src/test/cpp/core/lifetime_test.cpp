@@ -223,16 +223,16 @@ TEST_F(Lifetime, ManyThreadsCloseABufferThatOthersAreUsing) {
   const std::array queues{gpu.new_stream(), gpu.new_stream()};
   for (int round = 0; round < 100; ++round) {
     const auto buffer = stream.allocate(round % 2 == 0 ? 256 : 9 * kMiB);
-    const auto use = [&](const cleat::Stream& queue) {
+    const auto use = [&](int half) {
       try {
-        for (int i = 0; i < 20; ++i) queue.fill_ints(buffer.slice(0, 256), i);
+        for (int i = 0; i < 20; ++i) queues[half].fill_ints(buffer.slice(128 * half, 128), i);
         buffer.close();
       } catch (const cleat::StateError&) {
         buffer.close();
       }
     };
-    const std::jthread first(use, std::cref(queues[0]));
-    const std::jthread second(use, std::cref(queues[1]));
+    const std::jthread first(use, 0);
+    const std::jthread second(use, 1);
   }
   EXPECT_EQ(gpu.memory_stats().device_live_bytes, 0);
 }
