@@ -76,6 +76,20 @@ TEST_F(Frees, ABlockFromTheDriverApiIsDeferredToo) {
   EXPECT_FALSE(driver_holds(block));
 }
 
+TEST_F(Frees, ArraysAreDeferredToo) {
+  if (simulated()) GTEST_SKIP() << "The simulator has no arrays.";
+  const cudaChannelFormatDesc format{32, 0, 0, 0, cudaChannelFormatKindFloat};
+  cudaArray_t array = nullptr;
+  cudaMipmappedArray_t mipmap = nullptr;
+  ASSERT_OK(cudaMallocArray(&array, &format, 64, 64));
+  ASSERT_OK(cudaMallocMipmappedArray(&mipmap, &format, {64, 64, 0}, 3));
+  const BlockedCallback blocked(stream);
+  EXPECT_OK(cudaFreeArray(array));
+  EXPECT_OK(cudaFreeMipmappedArray(mipmap));
+  EXPECT_EQ(cudaFreeArray(array), cudaErrorInvalidResourceHandle);
+  EXPECT_EQ(cudaFreeMipmappedArray(mipmap), cudaErrorInvalidResourceHandle);
+}
+
 struct FreeInCallback {
   void* block = device_ints(1000);
   cudaError_t first = cudaErrorUnknown;
@@ -290,6 +304,14 @@ TEST_F(Cache, ItNeverKeepsAnotherLibrarysBlock) {
   ASSERT_EQ(DRIVER(cuMemAlloc)(&address, 8), CUDA_SUCCESS);
   ASSERT_OK(cudaFree(reinterpret_cast<void*>(address)));
   EXPECT_FALSE(driver_holds(reinterpret_cast<void*>(address)));
+}
+
+TEST_F(Cache, ItNeverKeepsABlockThatWasOfferedToAnotherProcess) {
+  int* block = device_ints(1000);
+  cudaIpcMemHandle_t handle{};
+  EXPECT_EQ(cudaIpcGetMemHandle(&handle, block), simulated() ? cudaErrorNotSupported : cudaSuccess);
+  ASSERT_OK(cudaFree(block));
+  EXPECT_FALSE(driver_holds(block));
 }
 
 TEST_F(Cache, AResetEmptiesIt) {
