@@ -15,7 +15,7 @@ target_link_options(cleat_cudart PRIVATE -Wl,-z,nodelete -Wl,-z,defs -Wl,-Bsymbo
 set_target_properties(cleat_cudart PROPERTIES
                       OUTPUT_NAME cudart SOVERSION 13
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/cudart"
-                      INSTALL_RPATH "$ORIGIN/.."
+                      INSTALL_RPATH "$ORIGIN/.." BUILD_WITH_INSTALL_RPATH ON
                       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 install(TARGETS cleat_cudart LIBRARY DESTINATION lib/cudart)

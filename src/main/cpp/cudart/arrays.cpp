@@ -72,9 +72,11 @@ cudaExternalMemoryGetMappedMipmappedArray(cudaMipmappedArray_t* array, cudaExter
                                                       .numLevels = layout->numLevels};
     CLEAT_TRY(
         driver_array_shape(&layout->formatDesc, layout->extent, layout->flags, request.arrayDesc));
-    return cu.cuExternalMemoryGetMappedMipmappedArray(reinterpret_cast<CUmipmappedArray*>(array),
-                                                      reinterpret_cast<CUexternalMemory>(memory),
-                                                      &request);
+    CLEAT_TRY(cu.cuExternalMemoryGetMappedMipmappedArray(reinterpret_cast<CUmipmappedArray*>(array),
+                                                         reinterpret_cast<CUexternalMemory>(memory),
+                                                         &request));
+    add_block({*array, BlockKind::mipmap});
+    return {};
   });
 }
 

@@ -19,9 +19,9 @@ struct Block {
   BlockKind kind = BlockKind::device;
   std::size_t bytes = 0;
   unsigned flags = 0;
-  /// Null for another library's block, freed where no context can be asked for.
+
   Context* context = nullptr;
-  /// The driver's id of a block that may be cached, or else 0.
+  /// The driver's id, or 0. A live block has one only if it may be cached.
   unsigned long long buffer_id = 0;
 };
 
@@ -46,7 +46,7 @@ bool holds_freed_blocks();
 /// Carries out the current context's deferred frees, unless they would still have to be deferred.
 void settle_deferred_frees();
 
-/// Frees all that is deferred or cached in the current context. False if there was nothing.
+/// Frees all that is deferred or cached. False if nothing ever was, so that a retry is in vain.
 bool reclaim_blocks();
 
 /// Reclaims if too much pinned memory is deferred. The driver would pin all of the host's memory

@@ -35,9 +35,11 @@ Status start_driver() {
 
 [[gnu::noinline]] Status start_runtime() noexcept {
   static constinit std::once_flag once;
-  std::call_once(once, [] {
-    announce_use();
-    Status status = start_driver();
+  CLEAT_TRY(start_failure());
+  announce_use();
+  // Outside the once: it needs the dynamic loader's lock, which a caller in a constructor holds.
+  Status status = start_driver();
+  std::call_once(once, [&] {
     if (!status) status = find_devices();
     if (!status) watch_exit();
     failure_to_start = status.code;

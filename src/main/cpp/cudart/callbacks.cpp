@@ -11,6 +11,7 @@
 #include "cudart/call.hpp"
 #include "cudart/capture.hpp"
 #include "cudart/context.hpp"
+#include "cudart/free_window.hpp"
 
 namespace cleat::cudart {
 namespace {
@@ -30,6 +31,7 @@ struct Callback {
   Callback() {
     ++callbacks_anywhere;
     ++context.pending_callbacks;
+    wait_for_free_windows();
   }
   ~Callback() {
     --context.pending_callbacks;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cudart/call.hpp"
+#include "cudart/free_window.hpp"
 
 namespace cleat::cudart {
 namespace {
@@ -31,18 +32,20 @@ void change_captures(Change change) {
   capture_count = list.captures.size();
 }
 
-Status start_of_capture(Status begun, CUstream stream) {
-  CLEAT_TRY(begun);
-  end_of_capture(stream);  // One that was ended through the driver is still listed.
+template <typename Begin>
+Status begin_capture(CUstream stream, Begin begin) {
   change_captures([&](auto& captures) {
     captures.push_back({stream, std::this_thread::get_id(), &current_context()});
   });
-  return {};
+  wait_for_free_windows();
+  const Status status = begin();
+  if (status && !is_capturing(stream)) end_of_capture(stream);
+  return status;
 }
 
 }  // namespace
 
-bool any_capture() { return capture_count.load(std::memory_order_relaxed) != 0; }
+bool any_capture() { return capture_count != 0; }
 
 bool is_capturing(CUstream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
@@ -70,7 +73,8 @@ RelaxedCapture::~RelaxedCapture() { cu.cuThreadExchangeStreamCaptureMode(&mode_)
 
 CLEAT_EXPORT cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   return in_context([&] {
-    return start_of_capture(cu.cuStreamBeginCapture(stream, CUstreamCaptureMode(mode)), stream);
+    return begin_capture(
+        stream, [&] { return cu.cuStreamBeginCapture(stream, CUstreamCaptureMode(mode)); });
   });
 }
 
@@ -79,11 +83,11 @@ CLEAT_EXPORT cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cuda
                                                        const cudaGraphEdgeData* edges, size_t count,
                                                        cudaStreamCaptureMode mode) {
   return in_context([&] {
-    return start_of_capture(
-        cu.cuStreamBeginCaptureToGraph(stream, graph, dependencies,
-                                       reinterpret_cast<const CUgraphEdgeData*>(edges), count,
-                                       CUstreamCaptureMode(mode)),
-        stream);
+    return begin_capture(stream, [&] {
+      return cu.cuStreamBeginCaptureToGraph(stream, graph, dependencies,
+                                            reinterpret_cast<const CUgraphEdgeData*>(edges), count,
+                                            CUstreamCaptureMode(mode));
+    });
   });
 }
 

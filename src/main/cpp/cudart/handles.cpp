@@ -67,7 +67,10 @@ CLEAT_EXPORT cudaError_t cudaStreamDestroy(cudaStream_t stream) {
       end_of_capture(stream);
       return {};
     }
-    return destroy_later(&Context::streams, stream, cu.cuStreamDestroy);
+    CLEAT_TRY(destroy_later(&Context::streams, stream, cu.cuStreamDestroy));
+    // A capture that was ended through the driver is still listed.
+    if (any_capture()) end_of_capture(stream);
+    return {};
   });
   return note_late_destroy(status, &Context::streams, stream);
 }

@@ -18,6 +18,7 @@ bool fits(const Block& block, const Block& wanted) {
 
 void Ledger::count(const std::deque<Block>& list, const Block& block, int sign) {
   freed_count_ += sign;
+  ever_held_.store(true, std::memory_order_relaxed);
   if (&list == &cached_) {
     cached_bytes_ += sign * block.bytes;
   } else if (block.kind == BlockKind::pinned) {
@@ -114,9 +115,7 @@ void* Ledger::reuse(const Block& wanted) {
 
 std::vector<Block> Ledger::take_deferred(const Context& context) {
   const std::lock_guard lock(mutex_);
-  return extract(deferred_, [&](const Block& block) {
-    return block.context == &context || block.context == nullptr;
-  });
+  return extract(deferred_, [&](const Block& block) { return block.context == &context; });
 }
 
 std::vector<Block> Ledger::take_cached(const Context& context) {
@@ -125,7 +124,6 @@ std::vector<Block> Ledger::take_cached(const Context& context) {
 }
 
 void Ledger::forget(const Context& context) {
-  // A block with no known context may have ended too, and a leak beats freeing another's block.
   take_deferred(context);
   take_cached(context);
   const std::lock_guard lock(mutex_);

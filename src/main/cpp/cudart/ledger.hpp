@@ -42,6 +42,7 @@ class Ledger {
   BlockTotal total(BlockKind kind);
 
   bool holds_freed_blocks() const { return freed_count_ != 0; }
+  bool has_ever_held_any() const { return ever_held_; }
   std::size_t deferred_pinned_bytes() const { return deferred_pinned_bytes_; }
 
  private:
@@ -61,6 +62,7 @@ class Ledger {
   std::deque<Block> cached_;
   std::size_t cached_bytes_ = 0;
   std::atomic<std::size_t> freed_count_{0};
+  std::atomic<bool> ever_held_{false};
   std::atomic<std::size_t> deferred_pinned_bytes_{0};
 };
 

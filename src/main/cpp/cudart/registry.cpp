@@ -1,10 +1,11 @@
 #include "cudart/registry.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <memory>
 #include <mutex>
-#include <optional>
+#include <thread>
 #include <unordered_map>
 #include <utility>
 
@@ -15,7 +16,7 @@
 namespace cleat::cudart {
 
 struct Module : std::enable_shared_from_this<Module> {
-  const void* image = nullptr;
+  std::atomic<const void*> image{nullptr};
   /// These two belong to the registry's lock.
   std::vector<Registration> registrations;
   std::size_t indexed = 0;
@@ -128,7 +129,11 @@ void add_registration(const Registration& registration) {
 
 void remove_module(Module* module) {
   const auto hold = module->shared_from_this();
-  const std::lock_guard loading(module->mutex);
+  // A load may be reading the image. But it may also be stuck behind a kernel, and this may be
+  // exit.
+  std::unique_lock loading(module->mutex, std::defer_lock);
+  for (int i = 0; i < 1000 && !loading.try_lock(); ++i)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   Registry& all = registry();
   const std::lock_guard lock(all.mutex);
   for (std::size_t i = 0; i < module->indexed; ++i) {
@@ -152,10 +157,11 @@ Status load_module(Module& module) {
   unload_retired_libraries();
   const std::lock_guard lock(module.mutex);
   if (module.library != nullptr) return {};
-  if (module.image == nullptr) return cudaErrorInvalidResourceHandle;
+  const void* image = module.image;
+  if (image == nullptr) return cudaErrorInvalidResourceHandle;
   CUlibrary library = nullptr;
   // The driver makes its own copy, because the library outlives the image: see Registry::retired.
-  CLEAT_TRY(cu.cuLibraryLoadData(&library, module.image, nullptr, nullptr, 0, nullptr, nullptr, 0));
+  CLEAT_TRY(cu.cuLibraryLoadData(&library, image, nullptr, nullptr, 0, nullptr, nullptr, 0));
   if (const Status status = fill_managed_variables(module, library)) {
     cu.cuLibraryUnload(library);
     return status;

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <mutex>
 #include <thread>
 
@@ -123,6 +124,58 @@ TEST_F(Frees, EveryKindOfCallbackMayFree) {
   foreign.check();
 }
 
+TEST_F(Frees, ACallbackCannotQueueAFreeOfAnAddressThatIsAlreadyFree) {
+  FreeInCallback late;
+  ASSERT_OK(cudaFree(late.block));
+  ASSERT_OK(cudaLaunchHostFunc(stream, FreeInCallback::run, &late));
+  ASSERT_OK(cudaStreamSynchronize(stream));
+  EXPECT_EQ(late.first, cudaErrorNotPermitted);
+}
+
+TEST_F(Frees, ADeferredFreeSparesABlockThatHasTakenItsAddress) {
+  int* block = device_ints(1000);
+  {
+    const BlockedCallback blocked(stream);
+    ASSERT_OK(cudaFree(block));
+  }
+  CUdeviceptr address = 0;
+  ASSERT_EQ(DRIVER(cuMemFree)(reinterpret_cast<CUdeviceptr>(block)), CUDA_SUCCESS);
+  ASSERT_EQ(DRIVER(cuMemAlloc)(&address, 4000), CUDA_SUCCESS);
+  ASSERT_OK(cudaDeviceSynchronize());
+  EXPECT_OK(cudaFree(reinterpret_cast<void*>(address)));
+}
+
+TEST_F(Frees, AFreeUnderALockNeverRacesIntoACallbackThatNeedsIt) {
+  std::mutex mutex;
+  std::atomic<bool> done{false};
+  std::thread queueing([&] {
+    while (!done) {
+      EXPECT_OK(cudaLaunchHostFunc(stream, take_lock, &mutex));
+      EXPECT_OK(cudaStreamSynchronize(stream));
+    }
+  });
+  for (int i = 0; i < 500; ++i) {
+    int* block = device_ints(10);
+    const std::lock_guard lock(mutex);
+    EXPECT_OK(cudaFree(block));
+  }
+  done = true;
+  queueing.join();
+}
+
+TEST_F(Frees, ACaptureEndedThroughTheDriverStopsDeferringWhenItsStreamGoes) {
+  cudaStream_t other = nullptr;
+  CUgraph graph = nullptr;
+  ASSERT_OK(cudaStreamCreate(&other));
+  ASSERT_OK(cudaStreamBeginCapture(other, cudaStreamCaptureModeGlobal));
+  ASSERT_EQ(DRIVER(cuStreamEndCapture)(other, &graph), CUDA_SUCCESS);
+  ASSERT_OK(cudaGraphDestroy(graph));
+  ASSERT_OK(cudaStreamDestroy(other));
+  int* block = device_ints(10);
+  ASSERT_OK(cudaFree(block));
+  EXPECT_FALSE(driver_holds(block));
+}
+
 TEST_F(Frees, AGraphsHostNodeCountsAsAPendingCallback) {
   std::mutex mutex;
   cudaGraph_t graph = nullptr;
@@ -226,6 +279,7 @@ TEST_F(TwoDevices, OneDevicesResourcesAreCopiedAndReleasedFromTheOther) {
   cudaEvent_t event = nullptr;
   ASSERT_OK(cudaEventCreate(&event));
   fill(far, 16, 8);
+  ASSERT_OK(cudaDeviceSynchronize());
   ASSERT_OK(cudaSetDevice(0));
   int* near = device_ints(16);
   ASSERT_OK(cudaMemcpyPeer(near, 0, far, 1, 16 * sizeof(int)));
@@ -249,6 +303,18 @@ TEST_F(TwoDevices, AFreeIsDeferredByTheOthersCallbackAndForgottenAtAReset) {
   CUdeviceptr address = 0;
   ASSERT_EQ(DRIVER(cuMemAlloc)(&address, 4000), CUDA_SUCCESS);
   EXPECT_OK(cudaFree(reinterpret_cast<void*>(address)));
+}
+
+TEST_F(TwoDevices, AFailingAllocationReclaimsFromTheOtherToo) {
+  void* pinned = pinned_bytes(1000);
+  {
+    const BlockedCallback blocked(stream);
+    ASSERT_OK(cudaFreeHost(pinned));
+  }
+  ASSERT_OK(cudaSetDevice(0));
+  void* huge = nullptr;
+  EXPECT_EQ(cudaMalloc(&huge, size_t{1} << 42), cudaErrorMemoryAllocation);
+  EXPECT_FALSE(driver_holds(pinned));
 }
 
 class Cache : public WithStream {

@@ -50,7 +50,8 @@ void* load_once(const char* soname, std::string_view bytes) {
   void* library = loaded(soname);
   if (library == nullptr) library = dlopen(unpack(soname, bytes).c_str(), RTLD_NOW | RTLD_NODELETE);
   if (library == nullptr) throw std::runtime_error(dlerror());
-  return library;
+  // If another class loader was a moment ahead, its copy is the one that everything binds to.
+  return loaded(soname);
 }
 
 #define CLEAT_BRIDGE(core, name) reinterpret_cast<decltype(&name)>(dlsym(core, #name))
