@@ -155,6 +155,9 @@ CLEAT_EXPORT cudaError_t cudaGraphExecUpdate(cudaGraphExec_t instance, cudaGraph
   static_assert(sizeof(cudaGraphExecUpdateResultInfo) == sizeof(CUgraphExecUpdateResultInfo));
   return in_context([&]() -> Status {
     if (instance == nullptr || graph == nullptr) return cudaErrorInvalidValue;
+    // The runtime lets a caller do without the outcome.
+    cudaGraphExecUpdateResultInfo unwanted{};
+    if (outcome == nullptr) outcome = &unwanted;
     return cu.cuGraphExecUpdate(instance, graph,
                                 reinterpret_cast<CUgraphExecUpdateResultInfo*>(outcome));
   });
