@@ -47,7 +47,7 @@ StreamPtr stream_for_memory(CUstream handle, CUresult if_capturing) {
   StreamPtr stream = stream_for_work(handle);
   if (!stream->capture) {
     refuse_if_unsafe_for_captures();
-    wait_for_room(*stream);
+    wait_for_room(*stream, false);
   }
   require(!stream->capture, if_capturing);
   return stream;

@@ -98,11 +98,11 @@ StreamPtr stream_for_work(CUstream handle) {
   return stream;
 }
 
-void wait_for_room(Stream& stream) {
+void wait_for_room(Stream& stream, bool is_work) {
   Context& context = *stream.context;
   for (;;) {
     while (!stream.queue.empty() && stream.queue.front()->done) stream.queue.pop_front();
-    if (context.frees_waiting > 0) {
+    if (is_work && context.frees_waiting > 0) {
       sleep_on(context.frees_done);
     } else if (stream.queue.size() > kQueueDepth) {
       ++context.calls_blocked;

@@ -82,8 +82,9 @@ TEST_F(Memory, AWaitingFreeBlocksOtherWorkButNotQueries) {
   Attempt attempts[] = {
       {"record", true, [&](CUstream on) { return cuEventRecord(event, on); }},
       {"copy", true, [&](CUstream on) { return cuMemcpyHtoDAsync(memory, number, 4, on); }},
-      {"allocate", true, [&](CUstream on) { return cuMemAllocFromPoolAsync(&late, 64, pool, on); }},
-      {"free", true, [&](CUstream on) { return cuMemFreeAsync(pooled, on); }},
+      {"allocate", false,
+       [&](CUstream on) { return cuMemAllocFromPoolAsync(&late, 64, pool, on); }},
+      {"free", false, [&](CUstream on) { return cuMemFreeAsync(pooled, on); }},
       {"stream query", false, [&](CUstream on) { return cuStreamQuery(on); }},
       {"event query", false, [&](CUstream) { return cuEventQuery(idle); }},
   };
