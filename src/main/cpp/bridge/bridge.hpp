@@ -10,7 +10,7 @@
 ///
 /// One core serves every jar in a process, so these functions are only ever added to.
 
-enum : int32_t { CLEAT_BRIDGE_VERSION = 1 };
+enum : int32_t { CLEAT_BRIDGE_VERSION = 2 };
 
 enum : int32_t { CLEAT_PENDING = 0, CLEAT_DONE = 1 };
 

@@ -14,7 +14,7 @@ namespace {
 
 // A handle is 63 bits, so that Java sees it as positive: generation, kind, index.
 constexpr unsigned kIndexBits = 26;
-constexpr unsigned kKindBits = 4;
+constexpr unsigned kKindBits = 5;
 constexpr std::uint64_t kIndexMask = (1ULL << kIndexBits) - 1;
 constexpr std::uint64_t kLastGeneration = (1ULL << (63 - kIndexBits - kKindBits)) - 1;
 

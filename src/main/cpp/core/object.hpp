@@ -15,6 +15,7 @@ enum class Kind : std::uint8_t {
   transfer,
   capture,
   graph,
+  graphics,
   event,
   module,
   device_buffer,

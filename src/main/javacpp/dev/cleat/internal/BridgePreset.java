@@ -10,7 +10,14 @@ import org.bytedeco.javacpp.tools.InfoMapper;
 @Properties(
     value =
         @Platform(
-            include = {"bridge/bridge.hpp", "bridge/jni_arrays.hpp"},
+            include = {
+              "bridge/bridge.hpp",
+              "bridge/compile.hpp",
+              "bridge/diagnosis.hpp",
+              "bridge/foreign.hpp",
+              "bridge/graphics.hpp",
+              "bridge/jni_arrays.hpp"
+            },
             library = "jnicleat"),
     global = "dev.cleat.internal.Bridge",
     target = "dev.cleat.internal")

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <cstdint>
+
+/// Run-time compilation and profiler ranges. The conventions of bridge.hpp hold.

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <cstdint>
+
+/// OpenGL objects. The conventions of bridge.hpp hold.
