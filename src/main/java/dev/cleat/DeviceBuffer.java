@@ -2,22 +2,17 @@ package dev.cleat;
 
 import dev.cleat.internal.Handle;
 import dev.cleat.internal.Region;
-import org.jspecify.annotations.Nullable;
 
 /** Memory on a device: an allocation, a slice of one, or a module's variable. */
 public final class DeviceBuffer implements CudaBuffer {
   private final Region region;
 
-  /** What this is a view of, which it keeps from being collected. */
-  private final @Nullable Object parent;
-
   DeviceBuffer(Handle handle, long size) {
-    this(new Region(handle, 0, size), null);
+    this.region = new Region(handle, 0, size);
   }
 
-  DeviceBuffer(Region region, @Nullable Object parent) {
-    this.region = region;
-    this.parent = parent;
+  DeviceBuffer(Region view, Object parent) {
+    this.region = view.viewOf(parent);
   }
 
   @Override
@@ -32,7 +27,7 @@ public final class DeviceBuffer implements CudaBuffer {
    * @throws IndexOutOfBoundsException if they are not all inside
    */
   public DeviceBuffer slice(long offset, long length) {
-    return new DeviceBuffer(region.slice(offset, length), parent == null ? this : parent);
+    return new DeviceBuffer(region.slice(offset, length), this);
   }
 
   /**
@@ -41,9 +36,7 @@ public final class DeviceBuffer implements CudaBuffer {
    */
   @Override
   public void close() {
-    if (parent == null) {
-      region.handle().close();
-    }
+    region.close();
   }
 
   @Override

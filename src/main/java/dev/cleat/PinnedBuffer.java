@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Page-locked host memory, outside the Java heap. Copies of it are asynchronous and run at the
@@ -20,16 +19,12 @@ import org.jspecify.annotations.Nullable;
 public final class PinnedBuffer extends ArrayAccess implements CudaBuffer {
   private final Region region;
 
-  /** What this is a slice of, which it keeps from being collected. */
-  private final @Nullable PinnedBuffer parent;
-
   PinnedBuffer(Handle handle, long size) {
-    this(new Region(handle, 0, size), null);
+    this.region = new Region(handle, 0, size);
   }
 
-  private PinnedBuffer(Region region, @Nullable PinnedBuffer parent) {
-    this.region = region;
-    this.parent = parent;
+  private PinnedBuffer(Region view, Object parent) {
+    this.region = view.viewOf(parent);
   }
 
   @Override
@@ -43,7 +38,7 @@ public final class PinnedBuffer extends ArrayAccess implements CudaBuffer {
    * @throws IndexOutOfBoundsException if they are not all inside
    */
   public PinnedBuffer slice(long offset, long length) {
-    return new PinnedBuffer(region.slice(offset, length), parent == null ? this : parent);
+    return new PinnedBuffer(region.slice(offset, length), this);
   }
 
   /**
@@ -85,9 +80,7 @@ public final class PinnedBuffer extends ArrayAccess implements CudaBuffer {
    */
   @Override
   public void close() {
-    if (parent == null) {
-      region.handle().close();
-    }
+    region.close();
   }
 
   @Override
