@@ -20,6 +20,7 @@ enum class Kind : std::uint8_t {
   module,
   device_buffer,
   pinned_buffer,
+  foreign_buffer,
   stream,
   context,
   view,

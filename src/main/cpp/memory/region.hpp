@@ -8,7 +8,8 @@ namespace cleat::memory {
 class Region : public core::Resource {
  public:
   static constexpr core::KindSet kKinds =
-      core::kinds(core::Kind::device_buffer, core::Kind::pinned_buffer, core::Kind::module);
+      core::kinds(core::Kind::device_buffer, core::Kind::pinned_buffer, core::Kind::foreign_buffer,
+                  core::Kind::module);
   static constexpr const char* kNoun = "buffer";
 
   CUdeviceptr address = 0;
@@ -25,6 +26,10 @@ class Region : public core::Resource {
 
   core::DriverContext& context() const noexcept { return context_; }
   bool pinned() const noexcept { return kind() == core::Kind::pinned_buffer; }
+
+  /// Whether the memory goes away at a time that a hold on it cannot put off, so that no graph may
+  /// keep it and no other owner may share it.
+  virtual bool fleeting() const noexcept { return false; }
 
   /// The address of a range. Throws std::out_of_range if it is not inside.
   CUdeviceptr locate(std::size_t offset, std::size_t length) const;

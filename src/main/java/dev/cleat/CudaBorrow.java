@@ -3,8 +3,8 @@ package dev.cleat;
 import static com.google.common.base.Preconditions.checkState;
 
 import dev.cleat.internal.Handle;
+import dev.cleat.internal.Internals;
 import dev.cleat.internal.Loan;
-import dev.cleat.internal.Region;
 import java.util.Arrays;
 
 /**
@@ -27,7 +27,7 @@ public final class CudaBorrow implements AutoCloseable {
   private volatile boolean closed;
 
   CudaBorrow(Handle queue, CudaBuffer[] buffers) {
-    loan = new Loan(queue, Arrays.stream(buffers).map(CudaBorrow::regionOf).toList());
+    loan = new Loan(queue, Arrays.stream(buffers).map(Internals::region).toList());
   }
 
   /** {@return the {@code CUstream}, which is also a {@code cudaStream_t}} */
@@ -46,7 +46,7 @@ public final class CudaBorrow implements AutoCloseable {
    * @throws IllegalArgumentException if it was not borrowed
    */
   public long address(CudaBuffer buffer) {
-    return open().address(regionOf(buffer));
+    return open().address(Internals.region(buffer));
   }
 
   /**
@@ -66,11 +66,5 @@ public final class CudaBorrow implements AutoCloseable {
     checkState(!closed, "The borrow is closed.");
     checkState(owner.equals(Thread.currentThread()), "The borrow belongs to %s.", owner);
     return loan;
-  }
-
-  private static Region regionOf(CudaBuffer buffer) {
-    return buffer instanceof PinnedBuffer pinned
-        ? pinned.region()
-        : ((DeviceBuffer) buffer).region();
   }
 }

@@ -7,6 +7,7 @@ import dev.cleat.internal.Bridge;
 import dev.cleat.internal.Completions;
 import dev.cleat.internal.Handle;
 import dev.cleat.internal.HostRange;
+import dev.cleat.internal.Internals;
 import dev.cleat.internal.Kind;
 import dev.cleat.internal.NioTransfers;
 import dev.cleat.internal.Region;
@@ -28,6 +29,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CudaStream extends ArrayCopies implements AutoCloseable {
   private record Capture(Thread thread, Handle handle) {}
+
+  static {
+    Internals.install(new InternalsDoor());
+  }
 
   private final CudaContext context;
   private final Handle handle;
@@ -233,8 +238,12 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
     queue().call(queue -> operand.call(raw -> function.applyAsLong(queue, raw)));
   }
 
+  Handle handle() {
+    return handle;
+  }
+
   /** Where this thread's work goes. The core cannot tell, as a virtual thread changes carriers. */
-  private Handle queue() {
+  Handle queue() {
     Capture current = capture;
     return current != null && current.thread().equals(Thread.currentThread())
         ? current.handle()
