@@ -6,7 +6,7 @@
 
   <groupId>dev.cleat</groupId>
   <artifactId>cleat</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <name>Cleat</name>
   <description>CUDA resources that follow the lifetimes of the Java and C++ objects that own them.</description>
@@ -25,6 +25,7 @@
     <javacpp.version>1.5.14</javacpp.version>
     <jcuda.version>12.6.0</jcuda.version>
     <jmh.version>1.37</jmh.version>
+    <lwjgl.version>3.3.6</lwjgl.version>
     <presets.version>13.3-9.25-${javacpp.version}</presets.version>
 
     <!-- docs/building.md describes these. -->
@@ -32,6 +33,7 @@
     <cleat.native.targets>all</cleat.native.targets>
     <cleat.native.tests>ON</cleat.native.tests>
     <cleat.test.driver>sim</cleat.test.driver>
+    <cleat.test.nvrtc>${project.basedir}/.tools/nvrtc/lib</cleat.test.nvrtc>
 
     <preset.sources>${project.basedir}/src/main/javacpp</preset.sources>
     <preset.classes>${project.build.directory}/preset-classes</preset.classes>
@@ -75,6 +77,13 @@
       <scope>provided</scope>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>org.bytedeco</groupId>
+      <artifactId>cuda</artifactId>
+      <version>${presets.version}</version>
+      <scope>provided</scope>
+      <optional>true</optional>
+    </dependency>
 
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -114,13 +123,51 @@
       <groupId>org.bytedeco</groupId>
       <artifactId>cuda</artifactId>
       <version>${presets.version}</version>
+      <classifier>linux-x86_64</classifier>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.bytedeco</groupId>
-      <artifactId>cuda</artifactId>
-      <version>${presets.version}</version>
-      <classifier>linux-x86_64</classifier>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.tomcat.embed</groupId>
+      <artifactId>tomcat-embed-core</artifactId>
+      <version>11.0.29</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.lwjgl</groupId>
+      <artifactId>lwjgl</artifactId>
+      <version>${lwjgl.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.lwjgl</groupId>
+      <artifactId>lwjgl</artifactId>
+      <version>${lwjgl.version}</version>
+      <classifier>natives-linux</classifier>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.lwjgl</groupId>
+      <artifactId>lwjgl-egl</artifactId>
+      <version>${lwjgl.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.lwjgl</groupId>
+      <artifactId>lwjgl-opengl</artifactId>
+      <version>${lwjgl.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.lwjgl</groupId>
+      <artifactId>lwjgl-opengl</artifactId>
+      <version>${lwjgl.version}</version>
+      <classifier>natives-linux</classifier>
       <scope>test</scope>
     </dependency>
 
@@ -233,6 +280,7 @@
             <configuration>
               <compileSourceRoots>
                 <root>${project.basedir}/examples/volume-renderer/src/main/java</root>
+                <root>${project.basedir}/examples/plugin-host/src/main/java</root>
                 <root>${project.basedir}/src/bench/java</root>
               </compileSourceRoots>
             </configuration>
@@ -243,6 +291,7 @@
               <compileSourceRoots>
                 <root>${project.basedir}/src/test/java</root>
                 <root>${project.basedir}/examples/volume-renderer/src/test/java</root>
+                <root>${project.basedir}/examples/plugin-host/src/test/java</root>
               </compileSourceRoots>
             </configuration>
           </execution>
@@ -338,6 +387,7 @@
           </environmentVariables>
           <systemPropertyVariables>
             <cleat.test.dir>${cleat.native.dir}/test</cleat.test.dir>
+            <cleat.test.nvrtc>${cleat.test.nvrtc}</cleat.test.nvrtc>
           </systemPropertyVariables>
         </configuration>
       </plugin>
@@ -353,6 +403,20 @@
           </archive>
         </configuration>
         <executions>
+          <execution>
+            <id>default-jar</id>
+            <configuration>
+              <archive>
+                <manifest>
+                  <mainClass>dev.cleat.internal.Main</mainClass>
+                  <addClasspath>true</addClasspath>
+                </manifest>
+                <manifestEntries>
+                  <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+                </manifestEntries>
+              </archive>
+            </configuration>
+          </execution>
           <!-- On a class path, this jar puts the JavaCPP CUDA presets on the drop-in. -->
           <execution>
             <id>cudart-jar</id>

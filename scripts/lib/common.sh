@@ -17,6 +17,17 @@ has() { command -v "$1" > /dev/null; }
 
 has_header() { c++ -std=c++20 -E -x c++ -include "$1" /dev/null > /dev/null 2>&1; }
 
+has_library() { [[ $(PATH=$PATH:/sbin ldconfig -p) == *"$1 "* ]]; }
+
+# has_file PATTERN... succeeds if any of the patterns matches a file.
+has_file() {
+  local pattern
+  for pattern; do
+    if compgen -G "$pattern" > /dev/null; then return 0; fi
+  done
+  return 1
+}
+
 # The lines of comment that follow the calling script's first line.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
 
