@@ -4,9 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.Multisets;
+import com.google.common.collect.TreeMultiset;
 import dev.cleat.CudaContext;
 import dev.cleat.junit.Simulator;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,7 +25,10 @@ import java.util.stream.Stream;
 final class Footprint {
   private record Sample(long hostMib, long threads, long descriptors, long deviceMib) {}
 
+  private static final int MOST_COPY_THREADS = 12;
+
   private final List<Sample> samples = new ArrayList<>();
+  private Multiset<String> lastNames = TreeMultiset.create();
   private final boolean ownUse = !Simulator.isActive() && ownDeviceMib().isPresent();
 
   String deviceMeasure() {
@@ -35,7 +42,13 @@ final class Footprint {
       descriptors = open.count();
     }
     long hostMib = status("VmRSS:") >> 10;
-    long threads = status("Threads:");
+    Multiset<String> names = threadNames();
+    // These come and go with large copies, and linger for two seconds.
+    int copiers = names.setCount("cleat-copy", 0);
+    assertThat(copiers).as("copy threads").isLessThan(MOST_COPY_THREADS);
+    long threads = names.size();
+    Multiset<String> news = Multisets.difference(names, lastNames);
+    lastNames = names;
     // Only the lowest samples count, so one that nvidia-smi fails to give is left high.
     long deviceMib =
         ownUse
@@ -44,11 +57,13 @@ final class Footprint {
     samples.add(new Sample(hostMib, threads, descriptors, deviceMib));
     return String.format(
         Locale.ROOT,
-        "host %5d MiB, %3d threads, %3d descriptors, device %5d MiB",
+        "host %5d MiB, %3d descriptors, device %5d MiB, %2d copy threads, %3d others, new: %s",
         hostMib,
-        threads,
         descriptors,
-        deviceMib);
+        deviceMib,
+        copiers,
+        threads,
+        news);
   }
 
   /** The allowances cover the JIT compiler, one step of each pool, and threads that are ending. */
@@ -66,6 +81,21 @@ final class Footprint {
     long late = samples.stream().skip(samples.size() - third).mapToLong(figure).min().orElseThrow();
     System.out.printf(Locale.ROOT, "%s: %d at first, %d at last%n", what, early, late);
     assertThat(late).as(what).isLessThanOrEqualTo(early + allowance);
+  }
+
+  /** The names of the process's threads, without their numbers. */
+  private static Multiset<String> threadNames() throws IOException {
+    Multiset<String> names = TreeMultiset.create();
+    try (DirectoryStream<Path> threads = Files.newDirectoryStream(Path.of("/proc/self/task"))) {
+      for (Path thread : threads) {
+        try {
+          names.add(Files.readString(thread.resolve("comm")).replaceAll("[-#\\d\\s]+$", ""));
+        } catch (IOException e) {
+          assertThat(thread).as("a thread whose name gave %s", e).doesNotExist();
+        }
+      }
+    }
+    return names;
   }
 
   private static long status(String field) throws IOException {
