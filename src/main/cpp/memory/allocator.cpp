@@ -122,7 +122,11 @@ Block* Allocator::from_driver(std::size_t size, core::Timeline* stream) {
   auto block = std::make_unique<Block>(kind, domain_->context(), shared_from_this());
   block->size = block->capacity = size;
   if (size == 0) return block.release();
-  if (stream != nullptr && pool().stream_ordered()) {
+  block->piece = slabs_.enrol(size);
+  if (block->piece) {
+    const core::Enter enter(domain_->context());
+    block->address = slabs_.take(size, domain_->service());
+  } else if (stream != nullptr && pool().stream_ordered()) {
     core::Timeline::Submit submit(*stream, core::Timeline::Submit::For::memory);
     block->address = pool().allocate_on(submit.stream(), size);
     if (block->address == 0) return nullptr;

@@ -5,6 +5,7 @@
 
 #include "memory/block_cache.hpp"
 #include "memory/domains.hpp"
+#include "memory/slabs.hpp"
 
 namespace cleat::memory {
 
@@ -68,6 +69,7 @@ class Allocator : public std::enable_shared_from_this<Allocator> {
   alignas(os::kCacheLine) std::atomic<std::size_t> held_{0};
   LiveBytes live_;
   BlockCache cache_{live_};
+  Slabs slabs_{pool()};
 };
 
 /// Makes something other than a buffer that takes device memory, with a second try if that is

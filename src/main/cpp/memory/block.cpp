@@ -4,6 +4,8 @@
 
 namespace cleat::memory {
 
+Block::~Block() { allocator_->slabs_.strike_off(capacity); }
+
 void Block::retire() noexcept {
   Allocator& allocator = *allocator_;
   allocator.live_.remove(stripe, size);
@@ -24,7 +26,8 @@ void Block::retire() noexcept {
 }
 
 void Block::release_on(core::Timeline& timeline) {
-  if (pinned() || !allocator_->pool().stream_ordered() || &timeline.context() != &context()) return;
+  if (pinned() || piece || !allocator_->pool().stream_ordered()) return;
+  if (&timeline.context() != &context()) return;
   auto lock = timeline.try_submit();
   if (!lock) return;
   core::Timeline::Submit submit(timeline, std::move(*lock), core::Timeline::Submit::For::memory);
@@ -48,7 +51,11 @@ void Block::dispose(core::Disposal& disposal) noexcept {
     allocator->retire_all(next);
   }
   if (address != 0) {
-    allocator_->pool().free(address, capacity, disposal);
+    if (piece) {
+      allocator_->slabs_.give(address, capacity, disposal);
+    } else {
+      allocator_->pool().free(address, capacity, disposal);
+    }
     allocator_->held_ -= size;
   }
   delete this;

@@ -18,6 +18,7 @@ class Block final : public Region {
   Block(core::Kind kind, core::DriverContext& context,
         std::shared_ptr<Allocator> allocator) noexcept
       : Region(kind, context), allocator_(std::move(allocator)) {}
+  ~Block() override;
 
   /// What the driver gave, which is at least `size`.
   std::size_t capacity = 0;
@@ -27,6 +28,9 @@ class Block final : public Region {
 
   /// Set once the cache has turned it out.
   bool evicted = false;
+
+  /// Whether it is part of a slab, and not an allocation of the driver.
+  bool piece = false;
 
   void release_on(core::Timeline& timeline) override;
   void dispose(core::Disposal& disposal) noexcept override;

@@ -56,6 +56,47 @@ TEST_F(Memory, TheCacheGrowsAndShrinksWithWhatIsLive) {
   EXPECT_TRUE(eventually([&] { return cached() <= 32 * kMiB; }));
 }
 
+TEST_F(Memory, VeryManySmallBuffersShareAllocationsAndKeepTheirData) {
+  constexpr int kCount = 12'000;
+  const auto objects = [] { return simulated() ? sim("objects") : 0; };
+  const std::int64_t objects_before = objects();
+  std::minstd_rand random(1);
+  std::vector<std::pair<cleat::DeviceBuffer, int>> filled;
+  const auto fill_up = [&] {
+    while (filled.size() < kCount) {
+      filled.emplace_back(stream.allocate(4 + random() % 1024 * 4), static_cast<int>(random()));
+      stream.fill_ints(filled.back().first, filled.back().second);
+    }
+  };
+  fill_up();
+  EXPECT_LT(objects() - objects_before, kCount / 2);
+  std::erase_if(filled, [&](const auto&) { return random() % 2 == 0; });
+  gpu.trim();
+  fill_up();
+  for (const auto& [buffer, value] : filled) ASSERT_THAT(download(stream, buffer), Each(value));
+  filled.clear();
+  gpu.trim();
+  EXPECT_LE(objects(), objects_before + 2);
+}
+
+TEST_F(Memory, APieceOfASharedAllocationIsNotReusedWhileAStalledStreamNeedsIt) {
+  std::vector<cleat::DeviceBuffer> crowd;
+  const auto other = gpu.new_stream();
+  const auto copy = gpu.allocate(256);
+  while (crowd.size() < 5000) crowd.push_back(gpu.allocate(256));
+  stream.fill_ints(crowd.back(), 1);
+  stream.synchronize();
+  const Stall held = stall(other);
+  other.copy(crowd.back(), copy);
+  // Enough closes to push it out of the cache.
+  while (crowd.size() > 4900) crowd.pop_back();
+  std::this_thread::sleep_for(20ms);
+  while (crowd.size() < 5100) stream.fill_ints(crowd.emplace_back(gpu.allocate(256)), 2);
+  stream.synchronize();
+  EXPECT_TRUE(held.end());
+  EXPECT_THAT(download(other, copy), Each(1));
+}
+
 TEST_F(Memory, ARunOfAllocationsRecordsNoEventForEach) {
   if (!simulated()) GTEST_SKIP() << "It counts driver calls.";
   std::vector<cleat::DeviceBuffer> buffers;

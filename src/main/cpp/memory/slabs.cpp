@@ -1,0 +1,60 @@
+#include "memory/slabs.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace cleat::memory {
+namespace {
+
+constexpr std::size_t kPiecesInSlab = 64;
+constexpr std::uint64_t kAllPieces = ~std::uint64_t{0};
+
+}  // namespace
+
+std::size_t Slabs::piece_for(std::size_t bytes) noexcept {
+  return std::max(std::bit_ceil(bytes), kSmallestPiece);
+}
+
+Slabs::Shelf& Slabs::shelf_for(std::size_t piece) noexcept {
+  return shelves_[std::countr_zero(piece / kSmallestPiece)];
+}
+
+CUdeviceptr Slabs::take(std::size_t bytes, CUstream service) {
+  const std::size_t piece = piece_for(bytes);
+  Shelf& shelf = shelf_for(piece);
+  std::unique_lock lock(mutex_);
+  if (shelf.with_room.empty()) {
+    lock.unlock();
+    // The record comes first, so that nothing can fail once the slab has been allocated.
+    auto record = SlabMap{{0, kAllPieces - 1}}.extract(0);
+    const CUdeviceptr address = record.key() = pool_.allocate_now(service, kPiecesInSlab * piece);
+    lock.lock();
+    if (address != 0) shelf.with_room.insert(std::move(record));
+    return address;
+  }
+  // Filling the lowest first lets the others drain.
+  const auto slab = shelf.with_room.begin();
+  const CUdeviceptr address = slab->first + std::countr_zero(slab->second) * piece;
+  slab->second &= slab->second - 1;
+  if (slab->second == 0) shelf.full.insert(shelf.with_room.extract(slab));
+  return address;
+}
+
+void Slabs::give(CUdeviceptr address, std::size_t bytes, core::Disposal& disposal) noexcept {
+  const std::size_t piece = piece_for(bytes);
+  const std::size_t slab_bytes = kPiecesInSlab * piece;
+  Shelf& shelf = shelf_for(piece);
+  std::unique_lock lock(mutex_);
+  auto slab = shelf.with_room.upper_bound(address);
+  if (slab == shelf.with_room.begin() || address - (--slab)->first >= slab_bytes) {
+    slab = shelf.with_room.insert(shelf.full.extract(--shelf.full.upper_bound(address))).position;
+  }
+  const CUdeviceptr start = slab->first;
+  slab->second |= std::uint64_t{1} << (address - start) / piece;
+  if (slab->second != kAllPieces) return;
+  shelf.with_room.erase(slab);
+  lock.unlock();
+  pool_.free(start, slab_bytes, disposal);
+}
+
+}  // namespace cleat::memory

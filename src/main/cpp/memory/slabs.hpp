@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <mutex>
+
+#include "memory/pool.hpp"
+
+namespace cleat::memory {
+
+/// Cuts allocations of the pool into 64 equal pieces, for a context with very many small buffers.
+/// The driver keeps a record of some 850 bytes for each allocation, which would outweigh them.
+///
+/// The first few thousand small buffers are allocations of their own, so that compute-sanitizer and
+/// the simulator see a kernel that overruns one.
+class Slabs {
+ public:
+  explicit Slabs(Pool& pool) noexcept : pool_(pool) {}
+
+  /// Counts a new block of any size. Returns whether it is to be a piece.
+  bool enrol(std::size_t bytes) noexcept {
+    return is_small(bytes) && small_blocks_++ >= kWholeBlocks;
+  }
+  void strike_off(std::size_t bytes) noexcept {
+    if (is_small(bytes)) --small_blocks_;
+  }
+
+  /// A piece that is usable at once, or 0 if there is no room. The context must be entered.
+  CUdeviceptr take(std::size_t bytes, CUstream service);
+
+  /// No queued work may need the piece. A slab goes back to the pool with its last one.
+  void give(CUdeviceptr address, std::size_t bytes, core::Disposal& disposal) noexcept;
+
+ private:
+  static constexpr std::size_t kWholeBlocks = 4096;
+  static constexpr std::size_t kSmallestPiece = 256;
+  static constexpr unsigned kPieceSizes = 5;
+
+  /// Slabs by address, each with a bit for every free piece.
+  using SlabMap = std::map<CUdeviceptr, std::uint64_t>;
+
+  struct Shelf {
+    SlabMap with_room;
+    SlabMap full;
+  };
+
+  static bool is_small(std::size_t bytes) noexcept {
+    return bytes > 0 && bytes <= kSmallestPiece << (kPieceSizes - 1);
+  }
+  static std::size_t piece_for(std::size_t bytes) noexcept;
+  Shelf& shelf_for(std::size_t piece) noexcept;
+
+  Pool& pool_;
+  std::atomic<std::size_t> small_blocks_{0};
+  std::mutex mutex_;
+  std::array<Shelf, kPieceSizes> shelves_;
+};
+
+}  // namespace cleat::memory
