@@ -30,6 +30,8 @@ enum : int32_t {
 /// The second is a buffer's handle or zero, and the third an offset into that buffer, or the value.
 enum : int32_t { CLEAT_LAUNCH_HEADER = 7 };
 
+enum : int32_t { CLEAT_SMALL_UPLOAD = 2048 };
+
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -96,6 +98,9 @@ int64_t cleat_synchronize(int64_t handle) noexcept;
 /// Waits for a watch, a closing context, an event, or a transfer's next piece.
 int64_t cleat_wait(int64_t handle, int64_t nanos) noexcept;
 
+/// An upload of at most CLEAT_SMALL_UPLOAD bytes, in one call.
+int64_t cleat_small_upload(int64_t stream, int64_t buffer, int64_t offset, int64_t host,
+                           int64_t size, bool initialises) noexcept;
 /// A copy of pageable memory. Wait and move in turn until no bytes are left, and wait once more.
 int64_t cleat_transfer_open(int64_t stream, int64_t buffer, int64_t offset, int64_t size,
                             bool download, bool initialises) noexcept;

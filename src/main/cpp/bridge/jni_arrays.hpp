@@ -3,6 +3,7 @@
 #include <jni.h>
 
 #include <cstdint>
+#include <cstring>
 
 #include "bridge/bridge.hpp"
 
@@ -24,6 +25,18 @@ inline int64_t cleat_jni_transfer_move(CLEAT_JNI_ENV int64_t transfer, jobject a
   env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements,
                                      to_array ? 0 : JNI_ABORT);
   return result;
+}
+
+inline int64_t cleat_jni_small_upload(CLEAT_JNI_ENV int64_t stream, int64_t buffer,
+                                      int64_t buffer_offset, jobject array, int64_t offset,
+                                      int64_t size, bool initialises) noexcept {
+  char copy[CLEAT_SMALL_UPLOAD];
+  void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
+  if (elements == nullptr) return 0;
+  std::memcpy(copy, static_cast<const char*>(elements) + offset, size);
+  env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements, JNI_ABORT);
+  return cleat_small_upload(stream, buffer, buffer_offset, reinterpret_cast<int64_t>(copy), size,
+                            initialises);
 }
 
 inline int64_t cleat_jni_pinned_copy(CLEAT_JNI_ENV int64_t pinned, int64_t pinned_offset,

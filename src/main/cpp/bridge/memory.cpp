@@ -101,6 +101,15 @@ int64_t cleat_stream_fill(int64_t stream, int64_t buffer, int64_t offset, int64_
   return guarded([&] { work::fill(stream, range_of(buffer, offset, size), value, width); });
 }
 
+int64_t cleat_small_upload(int64_t stream, int64_t buffer, int64_t offset, int64_t host,
+                           int64_t size, bool initialises) noexcept {
+  static_assert(CLEAT_SMALL_UPLOAD == work::kLargestDirectUpload);
+  return guarded([&] {
+    work::copy_with_host(stream, range_of(buffer, offset, size), reinterpret_cast<void*>(host),
+                         work::HostCopy::Direction::upload, initialises);
+  });
+}
+
 int64_t cleat_transfer_open(int64_t stream, int64_t buffer, int64_t offset, int64_t size,
                             bool download, bool initialises) noexcept {
   return guarded([&] {

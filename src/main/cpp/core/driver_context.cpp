@@ -35,15 +35,7 @@ bool DriverContext::release() noexcept {
   return active != 0;
 }
 
-void DriverContext::verify() {
-  const OpenPass pass;
-  if (lost() || was_reset()) raise_lost();
-}
-
-bool DriverContext::was_reset() {
-  unsigned long long id = 0;
-  const CUresult status = cu.cuCtxGetId(raw_, &id);
-  if (status == CUDA_SUCCESS && id == id_) return false;
+bool DriverContext::note_reset(CUresult status) {
   if (status != CUDA_SUCCESS && status != CUDA_ERROR_CONTEXT_IS_DESTROYED) {
     if (!is_sticky(status)) fail(status, "cuCtxGetId");
     lose(status, failure_text(status, "cuCtxGetId"));

@@ -46,16 +46,24 @@ class DriverContext {
   bool lost() const noexcept { return lost_status_.load(std::memory_order_acquire) != 0; }
 
   /// Throws ContextLost with the first cause if the context is lost, or has just been reset.
-  void verify();
+  void verify() { verify(OpenPass()); }
+  void verify(const OpenPass&) {
+    if (lost() || was_reset()) raise_lost();
+  }
 
   /// Looks for a reset. After one, our handles and addresses may be someone else's. Needs a pass.
-  bool was_reset();
+  bool was_reset() {
+    unsigned long long id = 0;
+    const CUresult status = driver::cu.cuCtxGetId(raw_, &id);
+    return (status != CUDA_SUCCESS || id != id_) && note_reset(status);
+  }
 
   void check(CUresult status, const char* call) {
     if (status != CUDA_SUCCESS) fail(status, call);
   }
 
  private:
+  [[gnu::cold]] bool note_reset(CUresult status);
   [[noreturn]] void fail(CUresult status, const char* call);
   [[noreturn]] void raise_lost() const;
   void lose(CUresult status, const std::string& cause);
@@ -98,7 +106,7 @@ class Relaxed {
 /// The scope of driver calls in a context that is not lost.
 class Enter {
  public:
-  explicit Enter(DriverContext& context) : current_((context.verify(), context.raw())) {}
+  explicit Enter(DriverContext& context) : current_((context.verify(pass_), context.raw())) {}
 
  private:
   OpenPass pass_;

@@ -138,7 +138,8 @@ void HandleTable::leave(Object& object) noexcept {
 void HandleTable::free_slot(Object& object) noexcept {
   if (object.slot_ == 0) return;
   const std::lock_guard lock(free_slots_mutex);
-  slot_at(object.slot_)->next_free = std::exchange(first_free_slot, object.slot_);
+  slot_at(object.slot_)->next_free = first_free_slot;
+  first_free_slot = object.slot_;
 }
 
 Kind kind_of(Handle handle) noexcept {

@@ -44,7 +44,7 @@ class Object {
   Object& operator=(const Object&) = delete;
   virtual ~Object();
 
-  Kind kind() const noexcept { return kind_; }
+  Kind kind() const noexcept { return static_cast<Kind>(kind_); }
 
   /// The caller must be using or holding the object already.
   void hold() noexcept { holds_.fetch_add(1, std::memory_order_relaxed); }
@@ -59,7 +59,7 @@ class Object {
   }
 
  protected:
-  explicit Object(Kind kind) noexcept : kind_(kind) {}
+  explicit Object(Kind kind) noexcept : kind_(static_cast<unsigned>(kind)) {}
 
   /// Runs on whichever thread let go last, so it may neither wait nor call the driver.
   virtual void retire() noexcept { delete this; }
@@ -68,8 +68,9 @@ class Object {
   friend class HandleTable;
 
   std::atomic<std::uint32_t> holds_{1};
-  std::uint32_t slot_ = 0;
-  Kind kind_;
+  /// The slot is set only while nobody else can reach the object.
+  std::uint32_t slot_ : 27 = 0;
+  std::uint32_t kind_ : 5;
 };
 
 struct Drop {

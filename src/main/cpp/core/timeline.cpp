@@ -18,8 +18,15 @@ Timeline::Timeline(std::shared_ptr<DriverContext> context, CUstream stream)
     : context_(std::move(context)), stream_(stream), number_(timelines_made++) {}
 
 Timeline::Submit::Submit(Timeline& timeline, std::unique_lock<std::mutex> lock, For purpose)
-    : timeline_(timeline), lock_(std::move(lock)), enter_(*timeline.context_), purpose_(purpose) {
-  if (purpose == For::work && timeline_.mark_wanted_.load(std::memory_order_relaxed)) mark();
+    : timeline_(timeline), lock_(std::move(lock)), purpose_(purpose) {
+  timeline_.context_->verify(pass_);
+  if (purpose != For::launch) enter_context();
+  if (purpose != For::memory && timeline_.mark_wanted_.load(std::memory_order_relaxed)) mark();
+}
+
+void Timeline::Submit::enter_context() {
+  current_.emplace(timeline_.context_->raw());
+  relaxed_.emplace();
 }
 
 Ticket Timeline::Submit::commit_work() noexcept {
@@ -36,6 +43,7 @@ void Timeline::Submit::mark() {
   timeline_.mark_wanted_.store(false, std::memory_order_relaxed);
   const Ticket ticket = timeline_.submitted();
   if (timeline_.marked_ >= ticket) return;
+  enter();
   DriverContext& context = timeline_.context();
   auto marker = std::make_shared<Marker>(context, ticket);
   CLEAT_CHECK(context, cuEventRecord, marker->event, stream());

@@ -43,17 +43,23 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
     Ticket ticket;
   };
 
-  /// The right to queue work, with the context entered.
+  /// The right to queue work, in a context that is not lost.
   class Submit {
    public:
-    /// Allocations and frees take no time on the device, so they need no marker ahead of them.
-    enum class For { work, memory };
+    /// Allocations and frees take no time on the device, so they need no marker ahead of them. A
+    /// launch takes its context from its stream and harms nobody's capture, so for one the context
+    /// is not entered.
+    enum class For { work, launch, memory };
 
     explicit Submit(Timeline& timeline, For purpose = For::work)
         : Submit(timeline, std::unique_lock(timeline.submit_), purpose) {}
     Submit(Timeline& timeline, std::unique_lock<std::mutex> lock, For purpose = For::work);
 
     CUstream stream() const noexcept { return timeline_.stream_; }
+
+    void enter() {
+      if (!relaxed_) enter_context();
+    }
 
     /// Counts what has just been queued.
     Ticket commit() noexcept { return timeline_.commit(purpose_); }
@@ -65,9 +71,13 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
     void mark();
 
    private:
+    void enter_context();
+
     Timeline& timeline_;
     std::unique_lock<std::mutex> lock_;
-    Enter enter_;
+    OpenPass pass_;
+    std::optional<Current> current_;
+    std::optional<Relaxed> relaxed_;
     const For purpose_;
   };
 
@@ -82,7 +92,7 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   /// Counts work that has been queued. It needs no lock, for the sake of work that others queued.
   Ticket commit(Submit::For purpose = Submit::For::work) noexcept {
     const Ticket ticket = submitted_.fetch_add(1, std::memory_order_acq_rel) + 1;
-    if (purpose == Submit::For::work) last_work_.store(ticket, std::memory_order_release);
+    if (purpose != Submit::For::memory) last_work_.store(ticket, std::memory_order_release);
     return ticket;
   }
 

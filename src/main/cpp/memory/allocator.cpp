@@ -120,7 +120,8 @@ Block* Allocator::from_cache(std::size_t size, core::Timeline* stream, unsigned 
 Block* Allocator::from_driver(std::size_t size, core::Timeline* stream) {
   const auto kind = place_ == Place::device ? core::Kind::device_buffer : core::Kind::pinned_buffer;
   auto block = std::make_unique<Block>(kind, domain_->context(), shared_from_this());
-  block->size = block->capacity = size;
+  block->size = size;
+  block->capacity = size;
   if (size == 0) return block.release();
   block->piece = slabs_.enrol(size);
   if (block->piece) {

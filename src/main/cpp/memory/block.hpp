@@ -20,17 +20,19 @@ class Block final : public Region {
       : Region(kind, context), allocator_(std::move(allocator)) {}
   ~Block() override;
 
+  // These share a word, since there may be millions of blocks. One thread has them at a time.
+
   /// What the driver gave, which is at least `size`.
-  std::size_t capacity = 0;
+  std::size_t capacity : 54 = 0;
 
   /// Where it was counted as live.
-  std::uint8_t stripe = 0;
+  std::size_t stripe : 8 = 0;
 
   /// Set once the cache has turned it out.
-  bool evicted = false;
+  bool evicted : 1 = false;
 
   /// Whether it is part of a slab, and not an allocation of the driver.
-  bool piece = false;
+  bool piece : 1 = false;
 
   void release_on(core::Timeline& timeline) override;
   void dispose(core::Disposal& disposal) noexcept override;

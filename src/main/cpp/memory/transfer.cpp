@@ -35,22 +35,7 @@ Transfer::~Transfer() {
 }
 
 bool Transfer::advance() {
-  if (direction_ == Direction::download) return advance_download();
-  return size_ <= kLargestDirectUpload ? advance_direct_upload() : advance_upload();
-}
-
-bool Transfer::advance_direct_upload() {
-  if (queued_ < moved_) {
-    core::Timeline::Submit submit(stream_, stream_.await_room());
-    CLEAT_CHECK(stream_.context(), cuMemcpyHtoDAsync, device_, direct_.get(), size_,
-                submit.stream());
-    last_ticket_ = submit.commit_work();
-    queued_ = size_;
-  } else if (left() > 0 && !direct_) {
-    direct_ = std::make_unique_for_overwrite<DirectUpload>();
-    ring_.front().size = size_;
-  }
-  return true;
+  return direction_ == Direction::download ? advance_download() : advance_upload();
 }
 
 bool Transfer::advance_upload() {
@@ -110,8 +95,7 @@ void Transfer::give_back(Piece& piece) noexcept {
 
 std::span<std::byte> Transfer::piece() const noexcept {
   const Piece& next = ring_[moved_pieces_ % kPiecesInFlight];
-  return {direct_ ? direct_->bytes.data() : reinterpret_cast<std::byte*>(next.chunk.address),
-          next.size};
+  return {reinterpret_cast<std::byte*>(next.chunk.address), next.size};
 }
 
 void Transfer::piece_moved() noexcept {

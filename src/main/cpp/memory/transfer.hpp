@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <memory>
 #include <span>
 
 #include "memory/staging.hpp"
@@ -44,23 +43,12 @@ class Transfer {
  private:
   static constexpr unsigned kPiecesInFlight = 4;
 
-  /// The driver puts an upload up to this size among its commands, which saves the GPU a trip to
-  /// host memory. It reads the source at once. Larger ones would fill the queue sooner than
-  /// launches.
-  static constexpr std::size_t kLargestDirectUpload = 2048;
-
-  /// A whole page, so that no other library can have pinned it along with memory of its own.
-  struct alignas(4096) DirectUpload {
-    std::array<std::byte, kLargestDirectUpload> bytes;
-  };
-
   struct Piece {
     Staging::Chunk chunk;
     std::size_t size = 0;
     core::Ticket ticket = 0;
   };
 
-  bool advance_direct_upload();
   bool advance_upload();
   bool advance_download();
   bool take_chunk(Piece& piece, bool may_overdraw);
@@ -74,7 +62,6 @@ class Transfer {
   const std::size_t size_;
   const core::Ticket earlier_work_;
 
-  std::unique_ptr<DirectUpload> direct_;
   std::array<Piece, kPiecesInFlight> ring_;
   std::size_t queued_pieces_ = 0;
   std::size_t moved_pieces_ = 0;

@@ -1,5 +1,7 @@
 #include "work/copies.hpp"
 
+#include <cstring>
+
 #include "memory/parallel_copy.hpp"
 #include "work/allocation.hpp"
 #include "work/watch.hpp"
@@ -8,6 +10,8 @@ namespace cleat::work {
 namespace {
 
 using driver::cu;
+
+constexpr const char* kPageableCopy = "A copy of pageable memory";
 
 void* as_host(CUdeviceptr address) noexcept { return reinterpret_cast<void*>(address); }
 
@@ -26,6 +30,20 @@ void copy_between_devices(Submission& submission, const memory::Region& source, 
     return cu.cuMemcpyPeerAsync(to, target.context().raw(), from, source.context().raw(), size,
                                 raw);
   });
+}
+
+void upload_directly(Handle stream, const Range& device, const void* host, bool initialises) {
+  Submission submission(stream);
+  submission.refuse_capture(kPageableCopy);
+  memory::Region& region = submission.use(device.handle);
+  const CUdeviceptr address = region.locate(device.offset, device.size);
+  // A whole page, so that no other library can have pinned it along with memory of its own.
+  alignas(4096) std::array<std::byte, 4096> page;
+  std::memcpy(page.data(), host, device.size);
+  const core::Ticket ticket = submission.run("cuMemcpyHtoDAsync", [&](CUstream raw) {
+    return cu.cuMemcpyHtoDAsync(address, page.data(), device.size, raw);
+  });
+  if (initialises) region.set_ready(submission.timeline(), ticket);
 }
 
 /// Memory that is pinned for another driver context is pageable memory to this one.
@@ -99,7 +117,7 @@ void fill(Handle stream, const Range& range, std::uint32_t value, unsigned width
 Hold<HostCopy> HostCopy::open(Handle stream, const Range& device, Direction direction,
                               bool initialises) {
   Submission submission(stream);
-  submission.refuse_capture("A copy of pageable memory");
+  submission.refuse_capture(kPageableCopy);
   memory::Region& region = submission.use(device.handle);
   submission.prepare();
   return core::make<HostCopy>(submission.stream(), region, device, direction, initialises);
@@ -123,6 +141,11 @@ HostCopy::~HostCopy() {
 
 void copy_with_host(Handle stream, const Range& device, void* host, HostCopy::Direction direction,
                     bool initialises) {
+  if (direction == HostCopy::Direction::upload && device.size > 0 &&
+      device.size <= kLargestDirectUpload) {
+    upload_directly(stream, device, host, initialises);
+    return;
+  }
   HostCopy::open(stream, device, direction, initialises)
       ->transfer()
       .run(static_cast<std::byte*>(host));

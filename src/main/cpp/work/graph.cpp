@@ -80,10 +80,11 @@ void Graph::launch(Handle stream) {
   // The host asks pinned memory for its uses. The rest learns of them when the graph retires.
   for (memory::Region* region : pinned_) submission.touch(*region);
   submission.touch(*this);
-  submission.run("cuGraphLaunch", [this](CUstream raw) {
+  const auto call = [this](CUstream raw) {
     const std::lock_guard lock(launching_);
     return driver::cu.cuGraphLaunch(executable_, raw);
-  });
+  };
+  submission.run("cuGraphLaunch", call, Submission::For::launch);
 }
 
 void Graph::retire() noexcept {

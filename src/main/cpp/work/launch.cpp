@@ -86,26 +86,27 @@ void launch(Handle stream, Handle module, KernelInfo* kernel, const LaunchConfig
   check_shape(*kernel, config, code.owner().launch_limits());
   code.allow_shared_memory(*kernel, config.shared_bytes);
 
-  std::array<std::byte, 1024> room;
-  std::pmr::monotonic_buffer_resource arena(room.data(), room.size(),
-                                            std::pmr::new_delete_resource());
-  std::pmr::vector<std::uint64_t> words((kernel->parameter_bytes + 7) / 8, &arena);
-  std::pmr::vector<void*> arguments(kernel->parameters.size(), &arena);
+  const std::size_t word_count = (kernel->parameter_bytes + 7) / 8;
+  os::Scratch<std::uint64_t, 64> words(word_count);
+  os::Scratch<void*, 32> arguments(kernel->parameters.size());
+  std::fill_n(words.data(), word_count, 0);
+  std::fill_n(arguments.data(), kernel->parameters.size(), nullptr);
   for (const Value& value : values) {
     std::byte* argument =
         reinterpret_cast<std::byte*>(words.data()) + kernel->parameters[value.parameter].offset;
     const std::uint64_t bits = value.buffer ? address_of(submission, *kernel, value) : value.bits;
     std::memcpy(argument + value.offset, &bits, value.size);
-    arguments[value.parameter] = argument;
+    arguments.data()[value.parameter] = argument;
   }
 
   const Dim3& grid = config.grid;
   const Dim3& block = config.block;
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
-  submission.run("cuLaunchKernel", [&](CUstream raw) {
+  const auto call = [&](CUstream raw) {
     return driver::cu.cuLaunchKernel(kernel->function, grid.x, grid.y, grid.z, block.x, block.y,
                                      block.z, config.shared_bytes, raw, arguments.data(), nullptr);
-  });
+  };
+  submission.run("cuLaunchKernel", call, Submission::For::launch);
 }
 
 }  // namespace cleat::work

@@ -36,11 +36,7 @@ void Submission::refuse_foreign(core::DriverContext& other, const std::string& w
 }
 
 memory::Region& Submission::use(Handle region) {
-  if (regions_.empty()) {
-    regions_.reserve(8);
-    touched_.reserve(8);
-  }
-  memory::Region& opened = *regions_.emplace_back(region);
+  memory::Region& opened = *regions_.add(Use<memory::Region>(region));
   if (!same_context(opened.context())) opened.context().verify();
   if (!capture_) await_allocation(opened);
   touch(opened);
@@ -52,16 +48,21 @@ void Submission::await_allocation(const memory::Region& region) {
   if (ready.timeline.get() == &timeline() || ready.passed() || region.uses.includes(timeline())) {
     return;
   }
-  if (auto marker = ready.timeline->marker_for(ready.ticket)) {
-    waits_.push_back({ready.timeline, std::move(marker)});
+  await(ready);
+}
+
+void Submission::await(const core::Point& point) {
+  if (auto marker = point.timeline->marker_for(point.ticket)) {
+    waits_.push_back({point.timeline, std::move(marker)});
   }
 }
 
 void Submission::keep_in_capture() {
-  for (const Use<memory::Region>& region : regions_) capture_->keep(*region);
+  regions_.for_each([this](const Use<memory::Region>& region) { capture_->keep(*region); });
 }
 
 void Submission::queue_waits(core::Timeline::Submit& submit) {
+  submit.enter();
   for (const Wait& wait : waits_) {
     CLEAT_CHECK(timeline().context(), cuStreamWaitEvent, submit.stream(), wait.marker->event, 0);
     submit.commit();
@@ -75,15 +76,16 @@ void Submission::prepare() {
   queue_waits(submit);
 }
 
-void Submission::commit(core::Timeline::Submit& submit) {
+core::Ticket Submission::commit(core::Timeline::Submit& submit) {
   const core::Ticket ticket = submit.commit_work();
   bool host_will_ask = false;
-  for (core::Resource* resource : touched_) {
+  touched_.for_each([&](core::Resource* resource) {
     resource->uses.note(timeline(), ticket);
     host_will_ask = host_will_ask || resource->kind() == core::Kind::pinned_buffer;
-  }
+  });
   // A later marker would make the host wait for later work too, and so undo double buffering.
   if (host_will_ask) submit.mark();
+  return ticket;
 }
 
 }  // namespace cleat::work

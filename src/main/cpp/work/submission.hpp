@@ -1,7 +1,8 @@
 #pragma once
 
-#include <memory_resource>
+#include <span>
 
+#include "os/short_list.hpp"
 #include "work/graph.hpp"
 
 namespace cleat::work {
@@ -30,22 +31,35 @@ class Submission {
 
   /// The parts of use(), for what the caller holds already.
   void await_allocation(const memory::Region& region);
-  void touch(core::Resource& resource) { touched_.push_back(&resource); }
+  void touch(core::Resource& resource) { touched_.add(&resource); }
 
-  /// Queues the operation: `call` takes the driver's stream and returns its status.
+  /// Orders the operation after a place in any stream's work.
+  void await(const core::Point& point);
+
+  using For = core::Timeline::Submit::For;
+
+  /// Queues the operation: `call` takes the driver's stream and returns its status. Returns its
+  /// ticket, or 0 in a capture.
   template <typename Call>
-  void run(const char* name, Call&& call) {
+  core::Ticket run(const char* name, Call&& call, For purpose = For::work) {
     core::DriverContext& context = timeline().context();
     if (capture_) {
       const core::Enter enter(context);
       keep_in_capture();
       context.check(call(capture_->raw()), name);
-      return;
+      return 0;
     }
-    core::Timeline::Submit submit(timeline(), timeline().await_room());
-    queue_waits(submit);
-    context.check(call(submit.stream()), name);
-    commit(submit);
+    core::Timeline::Submit submit(timeline(), timeline().await_room(), purpose);
+    if (!waits_.empty()) queue_waits(submit);
+    CUresult status = call(submit.stream());
+    // Driver 580 launches whichever context is current, but its manual does not promise that.
+    if (purpose == For::launch &&
+        (status == CUDA_ERROR_INVALID_CONTEXT || status == CUDA_ERROR_INVALID_HANDLE)) {
+      submit.enter();
+      status = call(submit.stream());
+    }
+    context.check(status, name);
+    return commit(submit);
   }
 
   /// Does what run() does ahead of its call, for work that is queued in another way.
@@ -60,15 +74,12 @@ class Submission {
 
   void keep_in_capture();
   void queue_waits(core::Timeline::Submit& submit);
-  void commit(core::Timeline::Submit& submit);
+  core::Ticket commit(core::Timeline::Submit& submit);
 
   Use<Stream> stream_;
   Use<Capture> capture_;
-  std::array<std::byte, 512> room_;
-  std::pmr::monotonic_buffer_resource arena_{room_.data(), room_.size(),
-                                             std::pmr::new_delete_resource()};
-  std::pmr::vector<Use<memory::Region>> regions_{&arena_};
-  std::pmr::vector<core::Resource*> touched_{&arena_};
+  os::ShortList<Use<memory::Region>, 8> regions_;
+  os::ShortList<core::Resource*, 8> touched_;
   std::vector<Wait> waits_;
 };
 

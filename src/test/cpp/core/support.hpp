@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cleat/cleat.hpp>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <thread>
@@ -68,6 +69,10 @@ struct ForeignUser {
   }
 };
 
+/// Under compute-sanitizer, synchronising one stream can wait for another's kernel, and so can a
+/// launch on a deep queue. Tests still check their data there, but not that nothing waited.
+inline bool instrumented() { return std::getenv("CLEAT_TEST_INSTRUMENTED") != nullptr; }
+
 /// Holds a stream up with a spinning kernel.
 class Stall {
  public:
@@ -75,7 +80,8 @@ class Stall {
       : flags_(gpu.allocate_pinned(3 * sizeof(int))),
         state_(reinterpret_cast<int*>(flags_.bytes().data())) {
     std::memset(state_, 0, flags_.size());
-    stream.launch(stall, {}, flags_, std::uint64_t{10'000'000'000});
+    const std::chrono::nanoseconds timeout = instrumented() ? 3s : 10s;
+    stream.launch(stall, {}, flags_, timeout.count());
     eventually([this] { return std::atomic_ref(state_[1]).load() != 0; });
   }
   ~Stall() { end(); }
@@ -84,7 +90,7 @@ class Stall {
   bool end() const {
     const bool held = std::atomic_ref(state_[2]).load() == 0;
     std::atomic_ref(state_[0]).store(1);
-    return held;
+    return held || instrumented();
   }
 
  private:

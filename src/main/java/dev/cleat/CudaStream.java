@@ -11,6 +11,7 @@ import dev.cleat.internal.Internals;
 import dev.cleat.internal.Kind;
 import dev.cleat.internal.NioTransfers;
 import dev.cleat.internal.Region;
+import dev.cleat.internal.Status;
 import dev.cleat.internal.Transfers;
 import dev.cleat.internal.Waits;
 import java.lang.ref.Reference;
@@ -123,15 +124,16 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
     // A lone null arrives in place of the array.
     @Nullable Object[] arguments = args == null ? new Object[1] : args;
     long[] words = LaunchWords.of(kernel, config, arguments);
+    long queue = queue().unfenced();
+    long module = kernel.module().unfenced();
     try {
-      submit(
-          kernel.module(),
-          (queue, module) ->
-              words.length <= Bridge.CLEAT_SHORT_LAUNCH
-                  ? Bridge.cleat_jni_short_launch(
-                      queue, module, kernel.token(), words, words.length)
-                  : Bridge.cleat_stream_launch(queue, module, kernel.token(), words, words.length));
+      Status.check(
+          words.length <= Bridge.CLEAT_SHORT_LAUNCH
+              ? Bridge.cleat_jni_short_launch(queue, module, kernel.token(), words, words.length)
+              : Bridge.cleat_stream_launch(queue, module, kernel.token(), words, words.length));
     } finally {
+      Reference.reachabilityFence(this);
+      Reference.reachabilityFence(kernel);
       Reference.reachabilityFence(arguments);
     }
   }
@@ -235,7 +237,12 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
   }
 
   private void submit(Handle operand, LongBinaryOperator function) {
-    queue().call(queue -> operand.call(raw -> function.applyAsLong(queue, raw)));
+    try {
+      Status.check(function.applyAsLong(queue().unfenced(), operand.unfenced()));
+    } finally {
+      handle.keepAlive();
+      operand.keepAlive();
+    }
   }
 
   Handle handle() {

@@ -2,22 +2,30 @@ package dev.cleat;
 
 import dev.cleat.internal.Handle;
 import dev.cleat.internal.Region;
+import org.jspecify.annotations.Nullable;
 
 /** Memory on a device: an allocation, a slice of one, or a module's variable. */
 public final class DeviceBuffer implements CudaBuffer {
-  private final Region region;
+  // The parts of a Region. There may be millions of buffers, so they do without that object.
+  private final Handle handle;
+  private final long offset;
+  private final long size;
+  private final @Nullable Object parent;
 
-  DeviceBuffer(Handle handle, long size) {
-    this.region = new Region(handle, 0, size);
+  DeviceBuffer(Region region) {
+    this.handle = region.handle();
+    this.offset = region.offset();
+    this.size = region.size();
+    this.parent = region.parent();
   }
 
-  DeviceBuffer(Region view, Object parent) {
-    this.region = view.viewOf(parent);
+  DeviceBuffer(Handle handle, long size) {
+    this(new Region(handle, 0, size));
   }
 
   @Override
   public long size() {
-    return region.size();
+    return size;
   }
 
   /**
@@ -27,7 +35,7 @@ public final class DeviceBuffer implements CudaBuffer {
    * @throws IndexOutOfBoundsException if they are not all inside
    */
   public DeviceBuffer slice(long offset, long length) {
-    return new DeviceBuffer(region.slice(offset, length), this);
+    return new DeviceBuffer(region().slice(offset, length).viewOf(this));
   }
 
   /**
@@ -36,7 +44,7 @@ public final class DeviceBuffer implements CudaBuffer {
    */
   @Override
   public void close() {
-    region.close();
+    region().close();
   }
 
   @Override
@@ -45,6 +53,6 @@ public final class DeviceBuffer implements CudaBuffer {
   }
 
   Region region() {
-    return region;
+    return new Region(handle, offset, size, parent);
   }
 }

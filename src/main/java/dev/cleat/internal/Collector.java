@@ -88,9 +88,10 @@ final class Collector {
     WeakReference<Object> canary = new WeakReference<>(new Object());
     System.gc();
     ignored = !canary.refersTo(null);
-    List<Entry> due = new ArrayList<>(Ledger.allEntries());
+    List<Line> due = new ArrayList<>();
+    Ledger.all().forEach(ledger -> due.addAll(ledger.lines()));
     for (long start = System.nanoTime(); ; Waits.pause(start)) {
-      due.removeIf(entry -> !entry.awaitsCleaner());
+      due.removeIf(line -> !line.awaitsCleaner());
       if (due.isEmpty() && !PinnedViews.anyAwaitsCleaner()) {
         return true;
       }

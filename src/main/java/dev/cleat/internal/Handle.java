@@ -1,5 +1,6 @@
 package dev.cleat.internal;
 
+import dev.cleat.internal.Line.Tether;
 import java.lang.ref.Reference;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -12,21 +13,23 @@ public final class Handle {
   private final long raw;
   private final Ledger ledger;
   private final @Nullable Handle context;
-  private final @Nullable Entry entry;
+
+  /** Null once closed, and for what the context alone will release. */
+  private @Nullable Tether tether;
 
   /** The handle of a context. */
   Handle(long raw, Ledger ledger) {
     this.raw = raw;
     this.ledger = ledger;
     this.context = null;
-    this.entry = ledger.enter(this, raw, Kind.CONTEXT, 0);
+    this.tether = ledger.enter(raw, Kind.CONTEXT, 0);
   }
 
   private Handle(long raw, Handle context, @Nullable Kind kind, long size) {
     this.raw = raw;
     this.ledger = context.ledger;
     this.context = context;
-    this.entry = kind == null ? null : ledger.enter(this, raw, kind, size);
+    this.tether = kind == null ? null : ledger.enter(raw, kind, size);
   }
 
   /** Takes over something that this handle's context has just made. */
@@ -53,8 +56,13 @@ public final class Handle {
     try {
       return Status.check(function.applyAsLong(raw));
     } finally {
-      Reference.reachabilityFence(this);
+      keepAlive();
     }
+  }
+
+  /** Keeps the Cleaner off until here. */
+  public void keepAlive() {
+    Reference.reachabilityFence(this);
   }
 
   /** The bare handle. The caller keeps this object reachable until the bridge has returned. */
@@ -65,14 +73,16 @@ public final class Handle {
   /** Releases the native object. For a context, that is everything it made, and this waits. */
   public void close() {
     try {
+      Tether held = tether;
       if (context == null) {
         ledger.close();
-      } else if (entry != null) {
-        entry.close();
+      } else if (held != null && Bridge.cleat_release(raw) == 1) {
+        tether = null;
+        held.line().page().giveBack(held);
       }
     } finally {
       // Otherwise the Cleaner could get there first, and report a leak.
-      Reference.reachabilityFence(this);
+      keepAlive();
     }
   }
 }

@@ -1,8 +1,10 @@
 package dev.cleat.internal;
 
+import dev.cleat.internal.Line.Tether;
 import java.lang.ref.Cleaner.Cleanable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -83,28 +85,32 @@ public final class Ledger {
   }
 
   /** Books a new resource. If that fails, the resource is released. */
-  Entry enter(Handle handle, long made, Kind kind, long size) {
-    boolean entered = false;
+  Tether enter(long made, Kind kind, long size) {
     try {
       int stripe = Cleaners.stripe();
-      Cleaners open = cleaners;
-      if (open != null) {
-        Page page = page(stripe);
-        long now = System.nanoTime();
-        Entry entry = new Entry(made, kind, size, now, page.sampler().sample(now), page);
-        Cleanable registration = open.register(stripe, handle, entry);
-        entered = page.add(entry, registration);
-        if (entered) {
-          return entry;
-        }
-        registration.clean();
-      }
-      throw new IllegalStateException("The context is closed.");
-    } finally {
-      if (!entered) {
-        Bridge.cleat_release(made);
-      }
+      Page page = page(stripe);
+      Tether spare = cleaners == null ? null : page.takeSpare();
+      Tether tether = spare == null ? addLine(stripe, page) : spare;
+      long now = System.nanoTime();
+      tether.line().fill(made, kind, size, now, page.sampler().sample(now));
+      return tether;
+    } catch (RuntimeException | Error e) {
+      Bridge.cleat_release(made);
+      throw e;
     }
+  }
+
+  private Tether addLine(int stripe, Page page) {
+    Cleaners open = cleaners;
+    if (open != null) {
+      Tether tether = new Tether(new Line(page));
+      Cleanable registration = open.register(stripe, tether, tether.line());
+      if (page.add(tether.line(), registration)) {
+        return tether;
+      }
+      registration.clean();
+    }
+    throw new IllegalStateException("The context is closed.");
   }
 
   private Page page(int stripe) {
@@ -118,14 +124,18 @@ public final class Ledger {
   }
 
   List<Entry> entries() {
-    List<Entry> entries = new ArrayList<>();
+    return lines().stream().map(Line::read).filter(Objects::nonNull).toList();
+  }
+
+  List<Line> lines() {
+    List<Line> lines = new ArrayList<>();
     for (int stripe = 0; stripe < pages.length(); stripe++) {
       Page page = pages.get(stripe);
       if (page != null) {
-        page.copyTo(entries);
+        page.copyTo(lines);
       }
     }
-    return entries;
+    return lines;
   }
 
   /** Closes the context, and waits for its streams. */
@@ -158,7 +168,7 @@ public final class Ledger {
       page(stripe).seal();
     }
     List<Entry> open = entries();
-    open.forEach(Entry::close);
+    lines().forEach(Line::strikeOut);
     return open;
   }
 

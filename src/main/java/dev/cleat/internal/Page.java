@@ -1,16 +1,19 @@
 package dev.cleat.internal;
 
+import dev.cleat.internal.Line.Tether;
 import java.lang.ref.Cleaner.Cleanable;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One stripe of a {@link Ledger}: a linked list, so that an entry comes and goes in a few steps.
- */
+/** One stripe of a {@link Ledger}: a linked list of lines, a few of which are blank spares. */
 final class Page {
+  private static final int SPARES = 8;
+
   private final Ledger ledger;
   private final Sites.Sampler sampler;
-  private @Nullable Entry first;
+  private final AtomicReferenceArray<@Nullable Tether> spares = new AtomicReferenceArray<>(SPARES);
+  private @Nullable Line first;
   private boolean sealed;
 
   Page(Ledger ledger, Sites.Mode sites) {
@@ -26,37 +29,59 @@ final class Page {
     return sampler;
   }
 
+  @Nullable Tether takeSpare() {
+    for (int place = 0; place < SPARES; place++) {
+      Tether spare = spares.getPlain(place) == null ? null : spares.getAndSet(place, null);
+      if (spare != null) {
+        return spare;
+      }
+    }
+    return null;
+  }
+
+  /** If two threads pick one place, the tether that is lost takes its blank line to the Cleaner. */
+  void giveBack(Tether tether) {
+    tether.line().blank();
+    for (int place = 0; place < SPARES; place++) {
+      if (spares.getPlain(place) == null) {
+        spares.setRelease(place, tether);
+        return;
+      }
+    }
+    tether.line().strikeOut();
+  }
+
   /** Returns false if the page has been sealed. */
-  synchronized boolean add(Entry entry, Cleanable registration) {
+  synchronized boolean add(Line line, Cleanable registration) {
     if (sealed) {
       return false;
     }
-    entry.cleanable = registration;
-    entry.next = first;
+    line.cleanable = registration;
+    line.next = first;
     if (first != null) {
-      first.previous = entry;
+      first.previous = line;
     }
-    first = entry;
+    first = line;
     return true;
   }
 
-  /** Returns the entry's registration, or null if another thread has removed it. */
-  synchronized @Nullable Cleanable remove(Entry entry) {
-    Cleanable registration = entry.cleanable;
+  /** Returns the line's registration, or null if another thread has removed it. */
+  synchronized @Nullable Cleanable remove(Line line) {
+    Cleanable registration = line.cleanable;
     if (registration == null) {
       return null;
     }
-    if (entry.previous == null) {
-      first = entry.next;
+    if (line.previous == null) {
+      first = line.next;
     } else {
-      entry.previous.next = entry.next;
+      line.previous.next = line.next;
     }
-    if (entry.next != null) {
-      entry.next.previous = entry.previous;
+    if (line.next != null) {
+      line.next.previous = line.previous;
     }
-    entry.cleanable = null;
-    entry.previous = null;
-    entry.next = null;
+    line.cleanable = null;
+    line.previous = null;
+    line.next = null;
     return registration;
   }
 
@@ -64,9 +89,9 @@ final class Page {
     sealed = true;
   }
 
-  synchronized void copyTo(List<Entry> entries) {
-    for (Entry entry = first; entry != null; entry = entry.next) {
-      entries.add(entry);
+  synchronized void copyTo(List<Line> lines) {
+    for (Line line = first; line != null; line = line.next) {
+      lines.add(line);
     }
   }
 }

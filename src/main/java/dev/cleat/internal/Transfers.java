@@ -14,7 +14,24 @@ public final class Transfers {
   /** With {@code initialises}, the buffer's first use on another stream waits for this copy. */
   public static void upload(Handle stream, HostRange from, Region to, boolean initialises) {
     Region.checkFits(from.size(), to.size());
-    run(stream, to.slice(0, from.size()), false, initialises, mover(from, false));
+    if (from.size() > Bridge.CLEAT_SMALL_UPLOAD) {
+      run(stream, to.slice(0, from.size()), false, initialises, mover(from, false));
+      return;
+    }
+    try {
+      Status.check(
+          Bridge.cleat_jni_small_upload(
+              stream.unfenced(),
+              to.handle().unfenced(),
+              to.offset(),
+              from.array(),
+              from.offset(),
+              from.size(),
+              initialises));
+    } finally {
+      stream.keepAlive();
+      to.handle().keepAlive();
+    }
   }
 
   /** Copies the whole region, and waits for it. */

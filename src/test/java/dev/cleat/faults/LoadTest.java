@@ -7,6 +7,7 @@ import dev.cleat.Cleat;
 import dev.cleat.CudaContext;
 import dev.cleat.CudaUnavailableException;
 import dev.cleat.junit.Simulator;
+import dev.cleat.testing.Instrumented;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,7 +20,8 @@ class LoadTest {
   private static final int EXCLUSIVE = 3;
 
   /** A child that asks the dynamic linker for NVIDIA's driver, starting in this folder. */
-  private static Child lookingIn(Path folder) {
+  static Child lookingIn(Path folder) {
+    Instrumented.assumeTheDriverCanBeHidden();
     return Child.create()
         .options("-Dcleat.driver=nvidia")
         .environment("LD_LIBRARY_PATH", folder.toString());

@@ -15,10 +15,11 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Holds a stream up with a spinning kernel until it is closed. Closing fails if the kernel ran out
- * of time first, which shows that something waited for it.
+ * of time first, which shows that something waited for it. That is allowed under compute-sanitizer,
+ * where synchronising one stream can wait for another's kernel.
  */
 public final class Stall implements AutoCloseable {
-  private static final Duration TIMEOUT = Duration.ofSeconds(20);
+  private static final Duration TIMEOUT = Duration.ofSeconds(Instrumented.isOn() ? 8 : 20);
   private static final VarHandle INT =
       MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
   private static final int RELEASED = 0;
@@ -44,6 +45,8 @@ public final class Stall implements AutoCloseable {
   @Override
   public void close() {
     INT.setVolatile(state, RELEASED, 1);
-    assertThat((int) INT.getVolatile(state, TIMED_OUT)).as("the stall timed out").isZero();
+    if (!Instrumented.isOn()) {
+      assertThat((int) INT.getVolatile(state, TIMED_OUT)).as("the stall timed out").isZero();
+    }
   }
 }

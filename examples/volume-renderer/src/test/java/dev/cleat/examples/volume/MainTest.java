@@ -3,6 +3,7 @@ package dev.cleat.examples.volume;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cleat.testing.ChildJvm;
+import dev.cleat.testing.Instrumented;
 import java.awt.image.BufferedImage;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,6 +59,7 @@ class MainTest {
 
   @Test
   void havingNoGpuHasAStatusOfItsOwn() throws Exception {
+    Instrumented.assumeTheDriverCanBeHidden();
     program.options("-Dcleat.driver=nvidia").environment("CUDA_VISIBLE_DEVICES", "");
 
     assertThat(program.run("--output", folder + "/a.png").expect(3)).contains("no usable GPU");
