@@ -281,6 +281,7 @@
               <compileSourceRoots>
                 <root>${project.basedir}/examples/volume-renderer/src/main/java</root>
                 <root>${project.basedir}/examples/plugin-host/src/main/java</root>
+                <root>${project.basedir}/examples/own-jni/src/main/java</root>
                 <root>${project.basedir}/src/bench/java</root>
               </compileSourceRoots>
             </configuration>
@@ -291,7 +292,6 @@
               <compileSourceRoots>
                 <root>${project.basedir}/src/test/java</root>
                 <root>${project.basedir}/examples/volume-renderer/src/test/java</root>
-                <root>${project.basedir}/examples/plugin-host/src/test/java</root>
               </compileSourceRoots>
             </configuration>
           </execution>
@@ -408,7 +408,7 @@
             <configuration>
               <archive>
                 <manifest>
-                  <mainClass>dev.cleat.internal.Main</mainClass>
+                  <mainClass>dev.cleat.cli.Main</mainClass>
                   <addClasspath>true</addClasspath>
                 </manifest>
                 <manifestEntries>
@@ -543,7 +543,7 @@
             <configuration>
               <doclint>all,-missing</doclint>
               <failOnWarnings>true</failOnWarnings>
-              <excludePackageNames>dev.cleat.internal</excludePackageNames>
+              <excludePackageNames>dev.cleat.internal:dev.cleat.cli</excludePackageNames>
               <quiet>true</quiet>
             </configuration>
             <executions>

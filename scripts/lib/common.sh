@@ -84,7 +84,7 @@ find_cuda() {
     fi
   done
   conda_install cuda cuda-version=13.0 cuda-nvcc-tools cuda-nvcc-dev_linux-64 cuda-nvvm-impl \
-    cuda-cudart cuda-cudart-dev_linux-64 cuda-profiler-api ||
+    cuda-cudart cuda-cudart-dev_linux-64 cuda-profiler-api cuda-nvtx-dev ||
     die "the build needs nvcc 13 and CUDA's headers (but no GPU). Either install the CUDA 13 toolkit
 and set CUDA_HOME, or put a working micromamba, mamba or conda on PATH to have them fetched."
   export CUDA_HOME=$root/.tools/cuda

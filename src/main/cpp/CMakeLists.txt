@@ -8,7 +8,7 @@ foreach(part image sim)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS os/*.cpp driver/*.cpp core/*.cpp memory/*.cpp work/*.cpp
-     api/*.cpp bridge/*.cpp)
+     tools/*.cpp api/*.cpp doctor/*.cpp bridge/*.cpp)
 add_library(cleat SHARED ${sources})
 target_include_directories(cleat PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                         $<INSTALL_INTERFACE:include>)

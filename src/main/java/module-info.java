@@ -8,6 +8,7 @@ module dev.cleat {
   requires static org.junit.jupiter.api;
 
   exports dev.cleat;
+  exports dev.cleat.gl;
   exports dev.cleat.interop;
   exports dev.cleat.junit;
 }

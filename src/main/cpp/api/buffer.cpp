@@ -7,7 +7,7 @@ namespace cleat {
 namespace {
 
 void copy_when_idle(const detail::Range& range, void* host, bool to_host) {
-  work::Watch(work::queued_work(range.handle)).wait();
+  work::synchronize(range.handle);
   work::copy_pinned(range, host, to_host);
 }
 

@@ -119,7 +119,7 @@ void Stream::wait_for(const Event& event) const {
   core::Use<work::Event>(Access::handle(event))->make_wait(owner_.get());
 }
 
-void Stream::synchronize() const { work::Watch(work::queued_work(owner_.get())).wait(); }
+void Stream::synchronize() const { work::synchronize(owner_.get()); }
 
 Graph Stream::capture(const std::function<void()>& body) const {
   const detail::Owner capture(work::begin_capture(owner_.get(), true));

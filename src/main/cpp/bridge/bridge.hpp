@@ -30,7 +30,7 @@ enum : int32_t {
 /// The second is a buffer's handle or zero, and the third an offset into that buffer, or the value.
 enum : int32_t { CLEAT_LAUNCH_HEADER = 7 };
 
-enum : int32_t { CLEAT_SMALL_UPLOAD = 2048 };
+enum : int32_t { CLEAT_SMALL_COPY = 32768 };
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -68,6 +68,9 @@ int64_t cleat_context_trim(int64_t context) noexcept;
 
 /// `source` is a context, or for device memory a stream or capture. Returns 0 when memory is short.
 int64_t cleat_allocate(int64_t source, int64_t size, bool pinned) noexcept;
+/// The MiB that the pool behind `source` has taken from the system since anyone last asked, in the
+/// high 32 bits, and all that it holds in the low ones. Returns 0 if it has not grown.
+int64_t cleat_pool_growth(int64_t source, bool pinned) noexcept;
 /// Whether memory that was closed is still on its way back.
 int64_t cleat_memory_returning(int64_t context, int64_t size, bool pinned) noexcept;
 int64_t cleat_describe_shortage(int64_t context, int64_t size, bool pinned) noexcept;
@@ -95,12 +98,15 @@ int64_t cleat_stream_wait_for(int64_t stream, int64_t event) noexcept;
 int64_t cleat_watch(int64_t handle) noexcept;
 /// Waits for that work in one call.
 int64_t cleat_synchronize(int64_t handle) noexcept;
-/// Waits for a watch, a closing context, an event, or a transfer's next piece.
+/// Waits for a watch, a closing context, an event, a farewell, or a transfer's next piece.
 int64_t cleat_wait(int64_t handle, int64_t nanos) noexcept;
 
-/// An upload of at most CLEAT_SMALL_UPLOAD bytes, in one call.
+/// A whole copy in one call, through CLEAT_SMALL_COPY bytes at `host` that start a page. The second
+/// waits for its data.
 int64_t cleat_small_upload(int64_t stream, int64_t buffer, int64_t offset, int64_t host,
                            int64_t size, bool initialises) noexcept;
+int64_t cleat_small_download(int64_t stream, int64_t buffer, int64_t offset, int64_t host,
+                             int64_t size) noexcept;
 /// A copy of pageable memory. Wait and move in turn until no bytes are left, and wait once more.
 int64_t cleat_transfer_open(int64_t stream, int64_t buffer, int64_t offset, int64_t size,
                             bool download, bool initialises) noexcept;

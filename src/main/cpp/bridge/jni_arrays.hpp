@@ -27,16 +27,23 @@ inline int64_t cleat_jni_transfer_move(CLEAT_JNI_ENV int64_t transfer, jobject a
   return result;
 }
 
-inline int64_t cleat_jni_small_upload(CLEAT_JNI_ENV int64_t stream, int64_t buffer,
-                                      int64_t buffer_offset, jobject array, int64_t offset,
-                                      int64_t size, bool initialises) noexcept {
-  char copy[CLEAT_SMALL_UPLOAD];
+/// For at most CLEAT_SMALL_COPY bytes, which pass through the stack.
+inline int64_t cleat_jni_small_copy(CLEAT_JNI_ENV int64_t stream, int64_t buffer,
+                                    int64_t buffer_offset, jobject array, int64_t offset,
+                                    int64_t size, bool to_array, bool initialises) noexcept {
+  alignas(4096) char pages[CLEAT_SMALL_COPY];
+  const auto host = reinterpret_cast<int64_t>(pages);
+  if (to_array) {
+    const int64_t result = cleat_small_download(stream, buffer, buffer_offset, host, size);
+    if (result < 0) return result;
+  }
   void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
   if (elements == nullptr) return 0;
-  std::memcpy(copy, static_cast<const char*>(elements) + offset, size);
-  env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements, JNI_ABORT);
-  return cleat_small_upload(stream, buffer, buffer_offset, reinterpret_cast<int64_t>(copy), size,
-                            initialises);
+  char* own = static_cast<char*>(elements) + offset;
+  std::memcpy(to_array ? own : pages, to_array ? pages : own, size);
+  env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements,
+                                     to_array ? 0 : JNI_ABORT);
+  return to_array ? 0 : cleat_small_upload(stream, buffer, buffer_offset, host, size, initialises);
 }
 
 inline int64_t cleat_jni_pinned_copy(CLEAT_JNI_ENV int64_t pinned, int64_t pinned_offset,

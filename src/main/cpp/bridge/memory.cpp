@@ -2,20 +2,17 @@
 #include "work/allocation.hpp"
 #include "work/closing.hpp"
 #include "work/copies.hpp"
+#include "work/small_copies.hpp"
 
 using namespace cleat;
 using bridge::guarded;
+using bridge::range_of;
 using core::Use;
 
 namespace {
 
 memory::Place place_of(bool pinned) noexcept {
   return pinned ? memory::Place::pinned : memory::Place::device;
-}
-
-detail::Range range_of(int64_t handle, int64_t offset, int64_t size) noexcept {
-  return {static_cast<uint64_t>(handle), static_cast<uint64_t>(offset),
-          static_cast<uint64_t>(size)};
 }
 
 }  // namespace
@@ -37,11 +34,9 @@ int64_t cleat_context_close(int64_t context) noexcept {
 int64_t cleat_context_stats(int64_t context, int64_t* out) noexcept {
   return guarded([&] {
     const MemoryStats stats = Use<work::Context>(context)->statistics();
-    for (const std::size_t bytes :
-         {stats.device_live_bytes, stats.device_cached_bytes, stats.device_peak_bytes,
-          stats.pinned_live_bytes, stats.pinned_cached_bytes, stats.pinned_peak_bytes}) {
-      *out++ = static_cast<int64_t>(bytes);
-    }
+    bridge::write(out,
+                  {stats.device_live_bytes, stats.device_cached_bytes, stats.device_peak_bytes,
+                   stats.pinned_live_bytes, stats.pinned_cached_bytes, stats.pinned_peak_bytes});
   });
 }
 
@@ -55,6 +50,13 @@ int64_t cleat_context_trim(int64_t context) noexcept {
 
 int64_t cleat_allocate(int64_t source, int64_t size, bool pinned) noexcept {
   return guarded([&] { return work::try_allocate(source, size, place_of(pinned)); });
+}
+
+int64_t cleat_pool_growth(int64_t source, bool pinned) noexcept {
+  return guarded([&] {
+    const auto growth = work::pool_growth(source, place_of(pinned));
+    return growth ? growth->bytes >> 20 << 32 | growth->total >> 20 : 0;
+  });
 }
 
 int64_t cleat_memory_returning(int64_t context, int64_t size, bool pinned) noexcept {
@@ -103,10 +105,18 @@ int64_t cleat_stream_fill(int64_t stream, int64_t buffer, int64_t offset, int64_
 
 int64_t cleat_small_upload(int64_t stream, int64_t buffer, int64_t offset, int64_t host,
                            int64_t size, bool initialises) noexcept {
-  static_assert(CLEAT_SMALL_UPLOAD == work::kLargestDirectUpload);
+  static_assert(CLEAT_SMALL_COPY == sizeof(work::SmallCopy));
+  return guarded([&] {
+    work::upload_small(stream, range_of(buffer, offset, size),
+                       *reinterpret_cast<const work::SmallCopy*>(host), initialises);
+  });
+}
+
+int64_t cleat_small_download(int64_t stream, int64_t buffer, int64_t offset, int64_t host,
+                             int64_t size) noexcept {
   return guarded([&] {
     work::copy_with_host(stream, range_of(buffer, offset, size), reinterpret_cast<void*>(host),
-                         work::HostCopy::Direction::upload, initialises);
+                         work::HostCopy::Direction::download);
   });
 }
 

@@ -52,7 +52,7 @@ int64_t cleat_watch(int64_t handle) noexcept {
 }
 
 int64_t cleat_synchronize(int64_t handle) noexcept {
-  return guarded([&] { work::Watch(work::queued_work(handle)).wait(); });
+  return guarded([&] { work::synchronize(handle); });
 }
 
 int64_t cleat_wait(int64_t handle, int64_t nanos) noexcept {

@@ -133,13 +133,13 @@ int64_t cleat_capture_abandon(int64_t capture) noexcept {
 int64_t cleat_borrow_open(int64_t stream, const int64_t* buffers, int32_t count,
                           int64_t* out) noexcept {
   return guarded([&] {
-    auto borrow = core::make<work::Borrow>(
-        stream, std::span(reinterpret_cast<const core::Handle*>(buffers), count));
+    const core::Handle handle =
+        work::open_borrow(stream, std::span(reinterpret_cast<const core::Handle*>(buffers), count));
+    const Use<work::Borrow> borrow(handle);
     out[0] = reinterpret_cast<int64_t>(borrow->raw_stream());
     out[1] = reinterpret_cast<int64_t>(borrow->raw_context());
     for (int32_t i = 0; i < count; ++i) out[2 + i] = static_cast<int64_t>(borrow->address(i));
-    borrow->enter();
-    return core::HandleTable::publish(std::move(borrow), 0);
+    return handle;
   });
 }
 

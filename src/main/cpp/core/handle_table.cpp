@@ -36,7 +36,7 @@ constinit std::atomic<std::uint32_t> slots_made{1};  // Index 0 means no slot.
 constinit std::mutex free_slots_mutex;
 constinit std::uint32_t first_free_slot = 0;
 
-Slot* slot_at(std::uint64_t index) noexcept {
+[[gnu::always_inline]] inline Slot* slot_at(std::uint64_t index) noexcept {
   Slot* segment = segments[index / kSegmentSlots].load(std::memory_order_acquire);
   if (segment == nullptr) return nullptr;
   // Neighbouring indices often serve different threads, so they get different cache lines.

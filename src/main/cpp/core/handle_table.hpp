@@ -30,6 +30,11 @@ class HandleTable {
   static Object* enter(Handle handle) noexcept;
   static void leave(Object& object) noexcept;
 
+  /// What a call on the entered object reaches.
+  static Object& target_of(Object& entered) noexcept {
+    return entered.alias_ ? static_cast<Alias&>(entered).target() : entered;
+  }
+
   static void free_slot(Object& object) noexcept;
 };
 
@@ -47,28 +52,28 @@ class Use {
   explicit Use(Handle handle) {
     Object* object = HandleTable::enter(handle);
     if (object != nullptr && (kinds(object->kind()) & T::kKinds) != 0) {
-      object_ = static_cast<T*>(object);
+      entered_ = object;
       return;
     }
     if (object != nullptr) HandleTable::leave(*object);
     raise_closed(kind_of(handle) == Kind::module ? "module" : T::kNoun);
   }
 
-  Use(Use&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  Use(Use&& other) noexcept : entered_(std::exchange(other.entered_, nullptr)) {}
   Use& operator=(Use other) noexcept {
-    std::swap(object_, other.object_);
+    std::swap(entered_, other.entered_);
     return *this;
   }
   ~Use() {
-    if (object_ != nullptr) HandleTable::leave(*object_);
+    if (entered_ != nullptr) HandleTable::leave(*entered_);
   }
 
-  explicit operator bool() const noexcept { return object_ != nullptr; }
-  T& operator*() const noexcept { return *object_; }
-  T* operator->() const noexcept { return object_; }
+  explicit operator bool() const noexcept { return entered_ != nullptr; }
+  T& operator*() const noexcept { return static_cast<T&>(HandleTable::target_of(*entered_)); }
+  T* operator->() const noexcept { return &**this; }
 
  private:
-  T* object_ = nullptr;
+  Object* entered_ = nullptr;
 };
 
 }  // namespace cleat::core

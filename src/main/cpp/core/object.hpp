@@ -27,6 +27,7 @@ enum class Kind : std::uint8_t {
   watch,
   closing,
   borrow,
+  farewell,
 };
 
 using KindSet = unsigned;
@@ -61,6 +62,9 @@ class Object {
  protected:
   explicit Object(Kind kind) noexcept : kind_(static_cast<unsigned>(kind)) {}
 
+  /// A second name for `target`, with a slot of its own. See Alias.
+  explicit Object(const Object* target) noexcept : kind_(target->kind_), alias_(true) {}
+
   /// Runs on whichever thread let go last, so it may neither wait nor call the driver.
   virtual void retire() noexcept { delete this; }
 
@@ -69,8 +73,9 @@ class Object {
 
   std::atomic<std::uint32_t> holds_{1};
   /// The slot is set only while nobody else can reach the object.
-  std::uint32_t slot_ : 27 = 0;
+  std::uint32_t slot_ : 26 = 0;
   std::uint32_t kind_ : 5;
+  std::uint32_t alias_ : 1 = false;
 };
 
 struct Drop {
@@ -90,6 +95,18 @@ template <typename T, typename... Arguments>
 Hold<T> make(Arguments&&... arguments) {
   return Hold<T>(new T(std::forward<Arguments>(arguments)...));
 }
+
+/// Gives an object one more handle, which is closed apart from its others. A call through that
+/// handle reaches the object itself.
+class Alias : public Object {
+ public:
+  explicit Alias(Object& target) noexcept : Object(&target), target_(core::hold(target)) {}
+
+  Object& target() const noexcept { return *target_; }
+
+ private:
+  const Hold<Object> target_;
+};
 
 /// An object that a caller can wait for.
 class Awaitable {

@@ -10,17 +10,21 @@ namespace {
 /// A stream that nobody waits for recycles its markers once it has this many.
 constexpr std::size_t kIdleMarkers = 32;
 
+/// A query of a stream takes about 200 ns.
+constexpr int kBriefLooks = 200;
+
 constinit std::atomic<unsigned> timelines_made{0};
 
 }  // namespace
 
-Timeline::Timeline(std::shared_ptr<DriverContext> context, CUstream stream)
-    : context_(std::move(context)), stream_(stream), number_(timelines_made++) {}
+Timeline::Timeline(std::shared_ptr<DriverContext> context, CUstream stream, bool foreign)
+    : context_(std::move(context)), stream_(stream), number_(timelines_made++), foreign_(foreign) {}
 
 Timeline::Submit::Submit(Timeline& timeline, std::unique_lock<std::mutex> lock, For purpose)
     : timeline_(timeline), lock_(std::move(lock)), purpose_(purpose) {
   timeline_.context_->verify(pass_);
-  if (purpose != For::launch) enter_context();
+  // A foreign stream may be the default one, which is whichever context's is current.
+  if (purpose != For::launch || timeline_.foreign_) enter_context();
   if (purpose != For::memory && timeline_.mark_wanted_.load(std::memory_order_relaxed)) mark();
 }
 
@@ -29,13 +33,13 @@ void Timeline::Submit::enter_context() {
   relaxed_.emplace();
 }
 
-Ticket Timeline::Submit::commit_work() noexcept {
+Ticket Timeline::Submit::commit_work(unsigned room) noexcept {
   const Ticket ticket = commit();
-  if (timeline_.work_ % kBatchWork == kBatchWork - 1) {
+  if (timeline_.work_ % kBatchWork + room >= kBatchWork) {
     timeline_.batch_end() = ticket;
     timeline_.mark_before_next();
   }
-  ++timeline_.work_;
+  timeline_.work_ += room;
   return ticket;
 }
 
@@ -68,7 +72,31 @@ bool Timeline::poll(Ticket ticket) {
     }
   }
   advance(ticket);
+  if (detached_ && finished(marked_)) note_finished(ticket);
   return finished(ticket);
+}
+
+bool Timeline::await_briefly(Ticket ticket) {
+  // The pool has to be told of a finished free, and that takes a marker: see acknowledge().
+  if (!finished(last_memory_.load(std::memory_order_acquire))) return false;
+  const OpenPass pass;
+  context_->verify(pass);
+  if (finished(ticket)) return true;
+  const Relaxed relaxed;
+  for (int looks = 0; looks < kBriefLooks && submitted() == ticket; ++looks) {
+    const CUresult status = driver::cu.cuStreamQuery(stream_);
+    if (status == CUDA_ERROR_NOT_READY) continue;
+    context_->check(status, "cuStreamQuery");
+    note_finished(ticket);
+    return true;
+  }
+  return false;
+}
+
+void Timeline::note_finished(Ticket ticket) noexcept {
+  Ticket known = finished_.load(std::memory_order_relaxed);
+  while (known < ticket && !finished_.compare_exchange_weak(known, ticket)) {
+  }
 }
 
 void Timeline::advance(Ticket goal) {
@@ -79,11 +107,11 @@ void Timeline::advance(Ticket goal) {
     {
       const std::lock_guard lock(markers_mutex_);
       if (first && !markers_.empty() && markers_.front() == first) {
-        finished_.store(first->ticket, std::memory_order_release);
+        note_finished(first->ticket);
         last_finished_ = first;
         markers_.pop_front();
       }
-      if (markers_.empty() || finished(goal)) return;
+      if (markers_.empty() || (finished(goal) && !finished(markers_.front()->ticket))) return;
       first = markers_.front();
     }
     if (!enter) enter.emplace(*context_);
@@ -96,7 +124,7 @@ void Timeline::advance(Ticket goal) {
 std::shared_ptr<Timeline::Marker> Timeline::marker_for(Ticket ticket) {
   if (marked_ < ticket) {
     std::unique_lock lock(submit_);
-    if (!ended_) Submit(*this, std::move(lock)).mark();
+    if (!ended_ && !foreign_) Submit(*this, std::move(lock)).mark();
   }
   const std::lock_guard lock(markers_mutex_);
   if (finished(ticket)) return nullptr;
@@ -117,6 +145,7 @@ std::unique_lock<std::mutex> Timeline::await_room() {
 }
 
 std::optional<std::unique_lock<std::mutex>> Timeline::try_submit() {
+  if (foreign_) return std::nullopt;
   std::unique_lock lock(submit_, std::try_to_lock);
   if (!lock || ended_) return std::nullopt;
   return lock;

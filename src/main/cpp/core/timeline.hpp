@@ -24,6 +24,10 @@
 /// A stream's queue holds 1,021 launches, copies and fills. The driver blocks the next one while it
 /// holds a lock that stops every thread from making or destroying a stream or event, and keeps the
 /// exit gate from draining. So work waits for room here, by polling, and never in the driver.
+///
+/// Note [Foreign streams]
+/// Other code may destroy its stream as soon as it has stopped passing it to us. So every call that
+/// queues work on a foreign stream marks it at once, and nothing else ever touches that stream.
 namespace cleat::core {
 
 using Ticket = std::uint64_t;
@@ -64,8 +68,9 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
     /// Counts what has just been queued.
     Ticket commit() noexcept { return timeline_.commit(purpose_); }
 
-    /// The same for work that takes room in the queue, under the lock that await_room() gave.
-    Ticket commit_work() noexcept;
+    /// The same for work that takes the room of so many launches in the queue, under the lock that
+    /// await_room() gave.
+    Ticket commit_work(unsigned room = 1) noexcept;
 
     /// Makes sure that a marker covers everything committed.
     void mark();
@@ -81,7 +86,10 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
     const For purpose_;
   };
 
-  Timeline(std::shared_ptr<DriverContext> context, CUstream stream);
+  Timeline(std::shared_ptr<DriverContext> context, CUstream stream, bool foreign);
+
+  /// See Note [Foreign streams].
+  bool foreign() const noexcept { return foreign_; }
 
   /// Counts up from stream to stream, to spread them over striped state.
   unsigned number() const noexcept { return number_; }
@@ -92,7 +100,8 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   /// Counts work that has been queued. It needs no lock, for the sake of work that others queued.
   Ticket commit(Submit::For purpose = Submit::For::work) noexcept {
     const Ticket ticket = submitted_.fetch_add(1, std::memory_order_acq_rel) + 1;
-    if (purpose != Submit::For::memory) last_work_.store(ticket, std::memory_order_release);
+    (purpose == Submit::For::memory ? last_memory_ : last_work_)
+        .store(ticket, std::memory_order_release);
     return ticket;
   }
 
@@ -115,6 +124,11 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   /// lost.
   bool poll(Ticket ticket);
 
+  /// Spins for some microseconds on the stream itself, which notices the end of short work sooner
+  /// than a marker does. Returns whether the ticket has finished. The caller keeps the stream from
+  /// ending, and no other code may be able to queue work on it.
+  bool await_briefly(Ticket ticket);
+
   /// Has a marker recorded ahead of the next work.
   void mark_before_next() noexcept { mark_wanted_.store(true, std::memory_order_relaxed); }
 
@@ -125,12 +139,22 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   /// The submit lock, once the queue has room. See Note [Full queues].
   std::unique_lock<std::mutex> await_room();
 
-  /// The submit lock, if it is free and the stream has not ended.
+  /// The submit lock, if it is free and the stream is ours and has not ended.
   std::optional<std::unique_lock<std::mutex>> try_submit();
 
   /// Tells the driver what the host has seen. Its pools give back memory that was freed on a stream
   /// only after a synchronisation; a query does not count. The context must be entered.
   void acknowledge() noexcept;
+
+  /// Gives back the markers of finished work. The context must be entered.
+  void tidy() {
+    advance(0);
+    acknowledge();
+  }
+
+  /// Says that no more work or markers can come. It is for a foreign stream, whose last work may
+  /// have failed to get its marker.
+  void detach() noexcept { detached_ = true; }
 
   /// Stops all use of the stream, and returns it. Only frees may still be queued on it.
   CUstream end() noexcept;
@@ -140,11 +164,14 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   static constexpr unsigned kBatchesQueued = 20;
 
   void advance(Ticket goal);
+  void note_finished(Ticket ticket) noexcept;
   Ticket& batch_end() noexcept { return batch_ends_[work_ / kBatchWork % kBatchesQueued]; }
 
   const std::shared_ptr<DriverContext> context_;
   const CUstream stream_;
   const unsigned number_;
+  const bool foreign_;
+  std::atomic<bool> detached_{false};
 
   std::mutex submit_;
   bool ended_ = false;
@@ -153,6 +180,7 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   std::array<Ticket, kBatchesQueued> batch_ends_{};
   std::atomic<Ticket> submitted_{0};
   std::atomic<Ticket> last_work_{0};
+  std::atomic<Ticket> last_memory_{0};
   std::atomic<Ticket> marked_{0};
   std::atomic<Ticket> finished_{0};
   std::atomic<bool> mark_wanted_{false};

@@ -22,7 +22,7 @@ install(TARGETS cleat_cudart LIBRARY DESTINATION lib/cudart)
 
 file(GLOB sources CONFIGURE_DEPENDS launcher/*.cpp)
 add_executable(cleat_launcher ${sources})
-target_link_libraries(cleat_launcher PRIVATE cleat_internal_headers)
+target_link_libraries(cleat_launcher PRIVATE cleat cleat_internal_headers)
 target_compile_definitions(cleat_launcher PRIVATE CLEAT_VERSION="${PROJECT_VERSION}")
 set_target_properties(cleat_launcher PROPERTIES OUTPUT_NAME cleat INSTALL_RPATH "$ORIGIN/../lib")
 install(TARGETS cleat_launcher RUNTIME DESTINATION bin)

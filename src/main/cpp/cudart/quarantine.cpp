@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <mutex>
 #include <utility>
 
 namespace cleat::cudart {
@@ -34,7 +35,7 @@ void Quarantine::erase(Slot& slot) {
 }
 
 void Quarantine::add(void* handle) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   if (4 * used_ >= slots_.size()) {
     for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
       if (old.handle != nullptr) slot_of(old.handle) = old;
@@ -48,7 +49,7 @@ void Quarantine::add(void* handle) {
 }
 
 Quarantine::Verdict Quarantine::retire(void* handle, void*& evicted) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   Slot& slot = slot_of(handle);
   if (slot.handle == nullptr) return Verdict::unknown;
   if (std::exchange(slot.retired, true)) return Verdict::retired_before;
@@ -59,20 +60,20 @@ Quarantine::Verdict Quarantine::retire(void* handle, void*& evicted) {
 }
 
 void Quarantine::remove(void* handle) {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   Slot& slot = slot_of(handle);
   if (slot.handle != nullptr && !slot.retired) erase(slot);
 }
 
 void Quarantine::clear() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   slots_ = std::vector<Slot>(16);
   used_ = 0;
   std::ranges::fill(ring_, nullptr);
 }
 
 std::size_t Quarantine::live_count() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(lock_);
   return std::ranges::count_if(
       slots_, [](const Slot& slot) { return slot.handle != nullptr && !slot.retired; });
 }

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <mutex>
 #include <vector>
+
+#include "os/spin_lock.hpp"
 
 namespace cleat::cudart {
 
@@ -35,7 +36,7 @@ class Quarantine {
   Slot& slot_of(const void* handle);
   void erase(Slot& slot);
 
-  std::mutex mutex_;
+  os::SpinLock lock_;
   /// Open addressing. A map that allocates nodes would add a quarter to the cost of an event.
   std::vector<Slot> slots_{16};
   std::size_t used_ = 0;

@@ -75,14 +75,17 @@ std::string explain_init_failure(CUresult status) {
   }
 }
 
-}  // namespace
+Outcome& last_outcome() {
+  static auto* const instance = new Outcome;
+  return *instance;
+}
 
-Outcome load(const std::string& choice, const std::string& simulator) {
+Outcome load_chosen(const std::string& choice, const std::string& simulator) {
   if (choice.empty() && library.load() != nullptr) return {};
   const std::string name = choice.empty() ? os::environment("CLEAT_DRIVER").value_or("") : choice;
   if (!name.empty() && name != "nvidia" && name != "sim") {
     return {CUDA_ERROR_INVALID_VALUE,
-            "Unknown driver \"" + name + "\": CLEAT_DRIVER or cleat.driver must be nvidia or sim."};
+            "Unknown driver \"" + name + "\". CLEAT_DRIVER or cleat.driver must be nvidia or sim."};
   }
   const bool simulated = name == "sim";
   if (library.load() == nullptr) {
@@ -93,6 +96,21 @@ Outcome load(const std::string& choice, const std::string& simulator) {
           std::string("This process already uses ") +
               (library_is_simulator ? "the simulator" : "NVIDIA's driver") +
               ". Restart it to change CLEAT_DRIVER or cleat.driver."};
+}
+
+}  // namespace
+
+Outcome load(const std::string& choice, const std::string& simulator) {
+  Outcome outcome = load_chosen(choice, simulator);
+  if (library.load() != nullptr) return outcome;
+  const std::lock_guard lock(load_mutex);
+  return last_outcome() = std::move(outcome);
+}
+
+Outcome failure_to_load() {
+  if (library.load() != nullptr) return {};
+  const std::lock_guard lock(load_mutex);
+  return last_outcome();
 }
 
 Outcome start() {

@@ -37,6 +37,9 @@ struct Outcome {
 /// different choice fails.
 CLEAT_API Outcome load(const std::string& choice = {}, const std::string& simulator = {});
 
+/// Why the last load() failed, if it did and no driver has been loaded since.
+Outcome failure_to_load();
+
 /// Loads and initialises the driver, and registers the exit handler. Cheap once it has succeeded.
 CLEAT_API Outcome start();
 

@@ -68,7 +68,8 @@ core::Hold<Block> Allocator::try_allocate(std::size_t size, core::Timeline* stre
   }
   if (block == nullptr) return nullptr;
   block->stripe = stripe;
-  live_.add(stripe, size);
+  if (!block->live) live_.add(stripe, size);
+  block->live = true;
   return core::Hold<Block>(block);
 }
 
@@ -127,7 +128,7 @@ Block* Allocator::from_driver(std::size_t size, core::Timeline* stream) {
   if (block->piece) {
     const core::Enter enter(domain_->context());
     block->address = slabs_.take(size, domain_->service());
-  } else if (stream != nullptr && pool().stream_ordered()) {
+  } else if (stream != nullptr && !stream->foreign() && pool().stream_ordered()) {
     core::Timeline::Submit submit(*stream, core::Timeline::Submit::For::memory);
     block->address = pool().allocate_on(submit.stream(), size);
     if (block->address == 0) return nullptr;
@@ -191,6 +192,12 @@ std::string Allocator::describe_shortage(std::size_t size) {
             core::bytes_text(domain_->device_bytes()) + ".";
   }
   return text;
+}
+
+std::optional<Pool::Growth> Allocator::growth() {
+  if (!pool().may_have_grown()) return std::nullopt;
+  const core::Enter enter(domain_->context());
+  return pool().measure();
 }
 
 Allocator::Statistics Allocator::statistics() noexcept {

@@ -42,6 +42,9 @@ class Allocator : public std::enable_shared_from_this<Allocator> {
 
   Statistics statistics() noexcept;
 
+  /// What the pool has taken from the system since anyone last asked.
+  std::optional<Pool::Growth> growth();
+
   void empty_cache() noexcept { retire_all(cache_.empty()); }
 
   /// Cached blocks keep the allocator alive, so its owner calls this when it lets go.

@@ -6,9 +6,13 @@ namespace cleat::memory {
 
 Block::~Block() { allocator_->slabs_.strike_off(capacity); }
 
+void Block::stop_counting() noexcept {
+  allocator_->live_.remove(stripe, size);
+  live = false;
+}
+
 void Block::retire() noexcept {
   Allocator& allocator = *allocator_;
-  allocator.live_.remove(stripe, size);
   if (capacity == 0) {
     delete this;
     return;
@@ -19,8 +23,11 @@ void Block::retire() noexcept {
     allocator.retire_all(allocator.cache_.put(stripe, *this));
   } else if (unfinished == 1 && !pinned() && &user->context() == &context()) {
     // That stream may have it again at once. The host may not, so pinned memory has to wait.
-    allocator.retire_all(allocator.cache_.put(user->number() % kStripes, *this));
+    const unsigned shelf = user->number() % kStripes;
+    if (shelf != stripe) stop_counting();
+    allocator.retire_all(allocator.cache_.put(shelf, *this));
   } else {
+    stop_counting();
     allocator.domain_->retirement().add(*this);
   }
 }

@@ -23,9 +23,10 @@ class Block final : public Region {
   // These share a word, since there may be millions of blocks. One thread has them at a time.
 
   /// What the driver gave, which is at least `size`.
-  std::size_t capacity : 54 = 0;
+  std::size_t capacity : 53 = 0;
 
-  /// Where it was counted as live.
+  /// Whether it is counted as live, and where.
+  bool live : 1 = false;
   std::size_t stripe : 8 = 0;
 
   /// Set once the cache has turned it out.
@@ -39,6 +40,7 @@ class Block final : public Region {
 
  private:
   void retire() noexcept override;
+  void stop_counting() noexcept;
 
   const std::shared_ptr<Allocator> allocator_;
 };

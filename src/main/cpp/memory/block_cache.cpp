@@ -25,7 +25,7 @@ core::Resource* turn_out(Block& block, core::Resource* rest) noexcept {
 
 }  // namespace
 
-BlockCache::BlockCache(const LiveBytes& live)
+BlockCache::BlockCache(LiveBytes& live)
     : live_(live),
       least_room_(std::min(os::size_setting("CLEAT_CACHE", std::size_t{32} << 20), kLargestRoom)),
       most_room_(std::min(8 * least_room_, kLargestRoom)) {}
@@ -60,13 +60,15 @@ Block* BlockCache::take(unsigned stripe, std::size_t size, const core::Timeline*
   if (size > most_room_ / 4) return nullptr;
   const unsigned own_class = class_of(size);
   Stripe& shelf = stripes_[stripe];
-  const std::lock_guard lock(shelf.lock);
+  const std::lock_guard lock(live_.lock_of(stripe));
   for (const unsigned size_class : {own_class, own_class + 1, own_class + 2}) {
     core::Resource** link = &shelf.newest[size_class];
     for (unsigned looks = 0; *link != nullptr && looks < kLooksPerClass; ++looks) {
       auto* block = static_cast<Block*>(*link);
       const core::Point& use = block->uses.first();
       if (block->capacity >= size && (use.timeline.get() == stream || use.passed())) {
+        // A block that grows may yet be refused by the limit.
+        block->live = size <= block->size && live_.try_add_locked(stripe, size);
         return shelf.unlink(size_class, link);
       }
       link = &block->next;
@@ -76,9 +78,11 @@ Block* BlockCache::take(unsigned stripe, std::size_t size, const core::Timeline*
 }
 
 core::Resource* BlockCache::put(unsigned stripe, Block& block) noexcept {
-  const std::size_t room = room_in(stripe);
   Stripe& shelf = stripes_[stripe];
-  const std::lock_guard lock(shelf.lock);
+  const std::lock_guard lock(live_.lock_of(stripe));
+  if (block.live) live_.remove_locked(stripe, block.size);
+  block.live = false;
+  const std::size_t room = room_in(stripe);
   const bool fits = block.capacity <= room / 4 && !closed_;
   core::Resource* evicted = nullptr;
   // The room may have shrunk, so this is due even for a block that does not fit.
@@ -96,8 +100,9 @@ core::Resource* BlockCache::put(unsigned stripe, Block& block) noexcept {
 
 core::Resource* BlockCache::empty() noexcept {
   core::Resource* evicted = nullptr;
-  for (Stripe& shelf : stripes_) {
-    const std::lock_guard lock(shelf.lock);
+  for (unsigned stripe = 0; stripe < kStripes; ++stripe) {
+    Stripe& shelf = stripes_[stripe];
+    const std::lock_guard lock(live_.lock_of(stripe));
     for (unsigned size_class = 0; shelf.bytes > 0; ++size_class) {
       while (shelf.counts[size_class] > 0) {
         evicted = turn_out(*shelf.unlink(size_class, &shelf.newest[size_class]), evicted);

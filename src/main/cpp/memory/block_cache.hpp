@@ -13,13 +13,14 @@ namespace cleat::memory {
 /// calls the driver; blocks to be freed come back as a list.
 class BlockCache {
  public:
-  explicit BlockCache(const LiveBytes& live);
+  explicit BlockCache(LiveBytes& live);
 
   /// A block of `size` bytes or slightly more that has no work left, or has it only on `stream`.
+  /// Where that needs no other lock, it is counted as live at once.
   Block* take(unsigned stripe, std::size_t size, const core::Timeline* stream) noexcept;
 
-  /// Offers a block with at most one unfinished use. Returns the blocks that did not fit, with
-  /// this one first if it is among them.
+  /// Offers a block with at most one unfinished use, which is live in no other stripe. Returns the
+  /// blocks that did not fit, with this one first if it is among them.
   core::Resource* put(unsigned stripe, Block& block) noexcept;
 
   core::Resource* empty() noexcept;
@@ -32,7 +33,6 @@ class BlockCache {
   static constexpr unsigned kClasses = 8 * 20 + 3;
 
   struct alignas(os::kCacheLine) Stripe {
-    os::SpinLock lock;
     std::size_t bytes = 0;
     unsigned evictions = 0;
     std::array<std::uint8_t, kClasses> counts{};
@@ -45,7 +45,7 @@ class BlockCache {
 
   std::size_t room_in(unsigned stripe) const noexcept;
 
-  const LiveBytes& live_;
+  LiveBytes& live_;
   const std::size_t least_room_;
   const std::size_t most_room_;
   std::atomic<bool> closed_{false};

@@ -52,11 +52,11 @@ std::size_t Domain::free_device_bytes() {
 }
 
 std::shared_ptr<core::Timeline> Domain::borrow(CUstream stream) {
-  return std::make_shared<core::Timeline>(context_, stream);
+  return std::make_shared<core::Timeline>(context_, stream, true);
 }
 
-std::shared_ptr<core::Timeline> Domain::follow(CUstream stream) {
-  auto timeline = borrow(stream);
+std::shared_ptr<core::Timeline> Domain::follow(CUstream stream, bool foreign) {
+  auto timeline = std::make_shared<core::Timeline>(context_, stream, foreign);
   const std::lock_guard lock(timelines_mutex_);
   if (timelines_.size() == timelines_.capacity()) {
     std::erase_if(timelines_, [](const auto& known) { return known.expired(); });
@@ -76,6 +76,9 @@ void Domain::trim(std::size_t spare) {
   core::Disposal disposal(*context_, service_);
   staging_.trim(disposal);
   disposal.flush();
+  if (disposal.intact() && spare == 0) {
+    for (const auto& timeline : timelines()) timeline->tidy();
+  }
   if (disposal.intact()) context_->events().shrink(spare == 0 ? 0 : kSpareEvents);
   device_pool_.trim(spare);
   pinned_pool_.trim(spare);
@@ -89,16 +92,25 @@ void Domain::free_retired_memory() {
   if (graveyard_.memory_bytes() > 0) graveyard_.free_memory(core::Disposal(*context_, service_));
 }
 
-bool Domain::streams_idle() {
-  std::vector<std::weak_ptr<core::Timeline>> timelines;
-  {
-    const std::lock_guard lock(timelines_mutex_);
-    timelines = timelines_;
+std::vector<std::shared_ptr<core::Timeline>> Domain::timelines() {
+  std::vector<std::shared_ptr<core::Timeline>> alive;
+  const std::lock_guard lock(timelines_mutex_);
+  for (const auto& known : timelines_) {
+    if (auto timeline = known.lock()) alive.push_back(std::move(timeline));
   }
+  return alive;
+}
+
+void Domain::await_streams() {
+  std::vector<core::Point> ends;
+  for (const auto& timeline : timelines()) ends.push_back({timeline, timeline->submitted()});
+  core::poll_until([&] { return std::ranges::all_of(ends, &core::Point::poll); });
+}
+
+bool Domain::streams_idle() {
   bool idle = true;
-  for (const auto& known : timelines) {
-    const auto timeline = known.lock();
-    if (timeline && !context_->lost() && !timeline->poll(timeline->submitted())) idle = false;
+  for (const auto& timeline : timelines()) {
+    if (!context_->lost() && !timeline->poll(timeline->submitted())) idle = false;
   }
   return idle;
 }

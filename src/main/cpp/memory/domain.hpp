@@ -34,11 +34,11 @@ class Domain {
   /// A stream that never has work queued on it, for allocating and freeing.
   CUstream service() const noexcept { return service_; }
 
-  /// The timeline of a stream of ours.
-  std::shared_ptr<core::Timeline> follow(CUstream stream);
+  /// The timeline of a stream that a context has made or wrapped.
+  std::shared_ptr<core::Timeline> follow(CUstream stream, bool foreign);
 
   /// The timeline of someone else's stream, which may be a name for a different one on each thread.
-  /// Mark every ticket at once, so that no other thread has cause to use it.
+  /// See Note [Foreign streams].
   std::shared_ptr<core::Timeline> borrow(CUstream stream);
 
   /// Collects once, waiting up to `patience` for the turn. Returns whether it had one.
@@ -54,7 +54,12 @@ class Domain {
   /// Looks at every stream of ours, and returns whether all of them have finished their work.
   bool streams_idle();
 
+  /// Waits for the work that they have been given so far.
+  void await_streams();
+
  private:
+  std::vector<std::shared_ptr<core::Timeline>> timelines();
+
   const std::shared_ptr<core::DriverContext> context_;
   CUstream service_ = nullptr;
   std::size_t device_bytes_ = 0;

@@ -1,21 +1,29 @@
 #include "memory/live_bytes.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <mutex>
+#include <utility>
 
 namespace cleat::memory {
 
 void LiveBytes::add(unsigned stripe, std::size_t bytes) noexcept {
-  std::atomic<std::size_t>& credit = credits_[stripe].bytes;
-  for (std::size_t have = credit.load(std::memory_order_relaxed); have >= bytes;) {
-    if (credit.compare_exchange_weak(have, have - bytes)) return;
-  }
+  if (const std::lock_guard own(lock_of(stripe)); try_add_locked(stripe, bytes)) return;
   const std::lock_guard lock(lock_);
+  {
+    const std::lock_guard own(lock_of(stripe));
+    credits_[stripe].drawn += bytes;
+  }
+  in_use_ |= 1U << stripe;
   total_ += bytes;
-  credits_[stripe].drawn += bytes;
   if (total_ <= peak_) return;
   call_in_credit();
   peak_ = std::max(peak_, total_);
+}
+
+void LiveBytes::remove(unsigned stripe, std::size_t bytes) noexcept {
+  const std::lock_guard own(lock_of(stripe));
+  remove_locked(stripe, bytes);
 }
 
 std::size_t LiveBytes::now() noexcept {
@@ -30,11 +38,11 @@ std::size_t LiveBytes::peak() noexcept {
 }
 
 void LiveBytes::call_in_credit() noexcept {
-  for (Credit& credit : credits_) {
-    if (credit.bytes == 0) continue;
-    const std::size_t unspent = credit.bytes.exchange(0);
-    credit.drawn -= unspent;
-    total_ -= unspent;
+  for (unsigned stripes = in_use_; stripes != 0; stripes &= stripes - 1) {
+    Credit& credit = credits_[std::countr_zero(stripes)];
+    const std::lock_guard own(credit.lock);
+    credit.drawn -= credit.bytes;
+    total_ -= std::exchange(credit.bytes, 0);
   }
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstddef>
 
 #include "os/spin_lock.hpp"
@@ -18,28 +16,45 @@ inline constexpr unsigned kStripes = 16;
 class LiveBytes {
  public:
   void add(unsigned stripe, std::size_t bytes) noexcept;
-  void remove(unsigned stripe, std::size_t bytes) noexcept { credits_[stripe].bytes += bytes; }
+  void remove(unsigned stripe, std::size_t bytes) noexcept;
+
+  /// The cache guards its own stripes with these locks too, so that a hit takes only one.
+  os::SpinLock& lock_of(unsigned stripe) noexcept { return credits_[stripe].lock; }
+
+  /// The forms of add() and remove() for whoever holds that lock. The first needs enough credit.
+  bool try_add_locked(unsigned stripe, std::size_t bytes) noexcept {
+    if (credits_[stripe].bytes < bytes) return false;
+    credits_[stripe].bytes -= bytes;
+    return true;
+  }
+  void remove_locked(unsigned stripe, std::size_t bytes) noexcept {
+    credits_[stripe].bytes += bytes;
+  }
+
+  /// One stripe's share, for whoever holds its lock.
+  std::size_t in_stripe(unsigned stripe) const noexcept {
+    return credits_[stripe].drawn - credits_[stripe].bytes;
+  }
 
   std::size_t now() noexcept;
   std::size_t peak() noexcept;
 
-  /// One stripe's share. It takes no lock, so it may be out by the calls in flight.
-  std::size_t in_stripe(unsigned stripe) const noexcept {
-    const std::size_t drawn = credits_[stripe].drawn.load(std::memory_order_relaxed);
-    return drawn - std::min(drawn, credits_[stripe].bytes.load(std::memory_order_relaxed));
-  }
-
  private:
   struct alignas(os::kCacheLine) Credit {
-    std::atomic<std::size_t> bytes{0};
+    os::SpinLock lock;
+    std::size_t bytes = 0;
     /// The stripe's part of the total.
-    std::atomic<std::size_t> drawn{0};
+    std::size_t drawn = 0;
   };
 
   void call_in_credit() noexcept;
 
   std::array<Credit, kStripes> credits_;
+
+  /// Taken before a stripe's lock.
   os::SpinLock lock_;
+  /// A bit for each stripe that has drawn on the total.
+  unsigned in_use_ = 0;
   std::size_t total_ = 0;
   std::size_t peak_ = 0;
 };

@@ -64,6 +64,7 @@ CUresult copy_pageable(Transfer::Direction direction, CUdeviceptr device, void* 
   if (!timeline || (copied != CUDA_SUCCESS && timeline->submitted() == 0)) {
     return CUDA_ERROR_NOT_SUPPORTED;
   }
+  timeline->detach();
   const CUresult drained =
       status_of([&] { core::poll_until([&] { return timeline->poll(timeline->submitted()); }); });
   timeline->end();

@@ -1,5 +1,7 @@
 #include "memory/pool.hpp"
 
+#include <algorithm>
+
 #include "core/device.hpp"
 #include "os/machine.hpp"
 
@@ -7,6 +9,9 @@ namespace cleat::memory {
 namespace {
 
 using driver::cu;
+
+constexpr std::size_t kLargestSmallBlock = std::size_t{1} << 20;
+constexpr std::size_t kLargestMiddleBlock = std::size_t{8} << 20;
 
 std::optional<CUmemLocation> pool_location(Place place, CUdevice device) {
   if (!core::device_supports(device, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)) return {};
@@ -26,35 +31,68 @@ std::optional<CUmemLocation> pool_location(Place place, CUdevice device) {
 void Pool::create() {
   const auto location = pool_location(place_, context_.device());
   if (!location) return;
+  const std::size_t count = place_ == Place::device ? pools_.size() : 1;
+  for (std::size_t i = 0; i < count; ++i) create_one(pools_[i], *location);
+}
+
+void Pool::create_one(CUmemoryPool& pool, CUmemLocation location) {
   CUmemPoolProps properties{};
   properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-  properties.location = *location;
+  properties.location = location;
   CUmemoryPool created = nullptr;
   CLEAT_CHECK(context_, cuMemPoolCreate, &created, &properties);
-  pool_ = created;
+  pool = created;
 
   // The pool shrinks when we trim it, and not at every synchronisation.
   cuuint64_t threshold = UINT64_MAX;
-  CLEAT_CHECK(context_, cuMemPoolSetAttribute, pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-              &threshold);
+  CLEAT_CHECK(context_, cuMemPoolSetAttribute, pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &threshold);
   // Left on, this can queue one stream behind an unrelated one to reuse its memory.
   int off = 0;
-  CLEAT_CHECK(context_, cuMemPoolSetAttribute, pool_,
+  CLEAT_CHECK(context_, cuMemPoolSetAttribute, pool,
               CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, &off);
   if (place_ == Place::pinned) {
     const CUmemAccessDesc access{{CU_MEM_LOCATION_TYPE_DEVICE, context_.device()},
                                  CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
-    CLEAT_CHECK(context_, cuMemPoolSetAccess, pool_, &access, 1);
+    CLEAT_CHECK(context_, cuMemPoolSetAccess, pool, &access, 1);
   }
 }
 
 void Pool::destroy() noexcept {
-  if (pool_ != nullptr) CLEAT_GIVE_BACK(cuMemPoolDestroy, pool_);
+  for (CUmemoryPool pool : pools()) CLEAT_GIVE_BACK(cuMemPoolDestroy, pool);
+}
+
+std::span<const CUmemoryPool> Pool::pools() const noexcept {
+  return {pools_.begin(), std::ranges::find(pools_, nullptr)};
+}
+
+std::size_t Pool::sum(CUmemPool_attribute attribute,
+                      std::span<const CUmemoryPool> of) const noexcept {
+  std::size_t total = 0;
+  for (CUmemoryPool pool : of) {
+    cuuint64_t bytes = 0;
+    CLEAT_GIVE_BACK(cuMemPoolGetAttribute, pool, attribute, &bytes);
+    total += bytes;
+  }
+  return total;
+}
+
+std::optional<Pool::Growth> Pool::measure() {
+  asked_.store(false, std::memory_order_relaxed);
+  const std::size_t total = sum(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, pools());
+  const std::size_t before = measured_.exchange(total);
+  if (total <= before) return std::nullopt;
+  return Growth{total - before, total};
+}
+
+CUmemoryPool Pool::pool_for(std::size_t bytes) const noexcept {
+  if (place_ == Place::pinned || bytes <= kLargestSmallBlock) return pools_[0];
+  return pools_[bytes <= kLargestMiddleBlock ? 1 : 2];
 }
 
 CUdeviceptr Pool::allocate_on(CUstream stream, std::size_t bytes) {
+  if (!may_have_grown()) asked_.store(true, std::memory_order_relaxed);
   CUdeviceptr address = 0;
-  const CUresult status = cu.cuMemAllocFromPoolAsync(&address, bytes, pool_, stream);
+  const CUresult status = cu.cuMemAllocFromPoolAsync(&address, bytes, pool_for(bytes), stream);
   if (status == CUDA_ERROR_OUT_OF_MEMORY) return 0;
   context_.check(status, "cuMemAllocFromPoolAsync");
   return address;
@@ -96,12 +134,11 @@ void Pool::free(CUdeviceptr address, std::size_t bytes, core::Disposal& disposal
 }
 
 void Pool::trim(std::size_t spare) noexcept {
-  if (!stream_ordered()) return;
-  cuuint64_t used = 0;
-  if (spare > 0) {
-    CLEAT_GIVE_BACK(cuMemPoolGetAttribute, pool_, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used);
+  for (const CUmemoryPool& pool : pools()) {
+    const std::size_t used = spare == 0 ? 0 : sum(CU_MEMPOOL_ATTR_USED_MEM_CURRENT, {&pool, 1});
+    CLEAT_GIVE_BACK(cuMemPoolTrimTo, pool, used + spare / pools().size());
   }
-  CLEAT_GIVE_BACK(cuMemPoolTrimTo, pool_, used + spare);
+  if (measured_ > 0) measured_ = sum(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, pools());
 }
 
 }  // namespace cleat::memory

@@ -9,6 +9,13 @@ CUdeviceptr Region::locate(std::size_t offset, std::size_t length) const {
   return address + offset;
 }
 
+void Region::refuse_if_fleeting(const char* what) const {
+  if (!fleeting()) return;
+  throw StateError(
+      std::string("A mapped OpenGL object lasts only for its scope, so it cannot be ") + what +
+      ".");
+}
+
 void check_range(std::size_t offset, std::size_t length, std::size_t size) {
   if (offset <= size && length <= size - offset) return;
   throw std::out_of_range(std::to_string(length) + " bytes at offset " + std::to_string(offset) +

@@ -30,6 +30,7 @@ class Region : public core::Resource {
   /// Whether the memory goes away at a time that a hold on it cannot put off, so that no graph may
   /// keep it and no other owner may share it.
   virtual bool fleeting() const noexcept { return false; }
+  void refuse_if_fleeting(const char* what) const;
 
   /// The address of a range. Throws std::out_of_range if it is not inside.
   CUdeviceptr locate(std::size_t offset, std::size_t length) const;

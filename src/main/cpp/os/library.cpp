@@ -12,10 +12,18 @@ void* open_library(const std::string& path, std::string& error) {
 
 void* find_symbol(void* library, const char* name) noexcept { return dlsym(library, name); }
 
-std::string own_folder() {
+void* loaded_library(const char* soname) noexcept {
+  return dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+std::string file_of(void* symbol) {
   Dl_info info{};
-  dladdr(reinterpret_cast<void*>(&own_folder), &info);
-  const std::string path = info.dli_fname == nullptr ? "" : info.dli_fname;
+  dladdr(symbol, &info);
+  return info.dli_fname == nullptr ? "" : info.dli_fname;
+}
+
+std::string own_folder() {
+  const std::string path = file_of(reinterpret_cast<void*>(&own_folder));
   const auto slash = path.rfind('/');
   return slash == std::string::npos ? "." : path.substr(0, slash);
 }

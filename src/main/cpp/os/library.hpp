@@ -9,6 +9,12 @@ void* open_library(const std::string& path, std::string& error);
 
 void* find_symbol(void* library, const char* name) noexcept;
 
+/// The library of this soname if the process has loaded it, and otherwise null.
+void* loaded_library(const char* soname) noexcept;
+
+/// The file that an address was loaded from.
+std::string file_of(void* symbol);
+
 /// The folder that this library was loaded from.
 std::string own_folder();
 

@@ -1,7 +1,10 @@
 #include "os/process.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
+
 #include <strings.h>
+#include <csignal>
 
 #include <array>
 #include <atomic>
@@ -59,6 +62,19 @@ void log_once(const std::string& message) noexcept {
     if (found == hash) return;
   }
 }
+
+void keeping_signal_handlers(void (*body)()) {
+  struct Kept {
+    explicit Kept(int signal) : number(signal) { sigaction(number, nullptr, &action); }
+    ~Kept() { sigaction(number, &action, nullptr); }
+    int number;
+    struct sigaction action{};
+  };
+  const Kept interrupt(SIGINT), terminate(SIGTERM), file_size(SIGXFSZ);
+  body();
+}
+
+unsigned process_id() noexcept { return getpid(); }
 
 void at_exit(void (*handler)()) { std::atexit(handler); }
 

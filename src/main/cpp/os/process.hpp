@@ -17,6 +17,12 @@ CLEAT_API std::size_t size_setting(const char* name, std::size_t fallback);
 /// Writes "cleat: MESSAGE" to standard error, the first time that it is given this message.
 CLEAT_API void log_once(const std::string& message) noexcept;
 
+unsigned process_id() noexcept;
+
+/// Runs other people's code that takes over SIGINT, SIGTERM and SIGXFSZ, and then puts back the
+/// process's own handlers exactly as they were.
+void keeping_signal_handlers(void (*body)());
+
 void at_exit(void (*handler)());
 void in_forked_child(void (*handler)());
 

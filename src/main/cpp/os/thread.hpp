@@ -24,4 +24,7 @@ class BackgroundThread {
   std::atomic<bool> running_{false};
 };
 
+/// Runs `body` on a thread whose stack has room for a compiler, and passes on what it throws.
+void run_on_large_stack(const std::function<void()>& body);
+
 }  // namespace cleat::os

@@ -4,20 +4,21 @@ add_subdirectory(ptx)
 set(declarations "${CMAKE_CURRENT_BINARY_DIR}/generated/declarations.inc")
 add_custom_command(
   OUTPUT "${declarations}"
-  COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DHEADER=${CLEAT_CUDA_INCLUDE}/cuda.h"
+  COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DINCLUDE=${CLEAT_CUDA_INCLUDE}"
+          "-DHEADER=${CMAKE_CURRENT_SOURCE_DIR}/opengl.h"
           "-DOUTPUT=${declarations}" -P "${CMAKE_CURRENT_SOURCE_DIR}/declarations.cmake"
-  DEPENDS declarations.cmake "${CLEAT_CUDA_INCLUDE}/cuda.h"
+  DEPENDS declarations.cmake opengl.h "${CLEAT_CUDA_INCLUDE}/cuda.h"
   VERBATIM)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(cleat_sim SHARED ${sources} "${declarations}")
+add_library(cleat_sim SHARED ${sources} ../os/opengl.cpp "${declarations}")
 # Its many small files share the same headers, which take most of the time to compile.
 set_target_properties(cleat_sim PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 9)
 # Its weak definitions yield to the real ones only from another translation unit.
 set_source_files_properties(declared.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(cleat_sim PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_link_libraries(cleat_sim PRIVATE cleat_internal_headers cleat_sim_ptx cleat_image
-                                        Threads::Threads)
+                                        Threads::Threads ${CMAKE_DL_LIBS})
 # Bsymbolic: NVIDIA's driver may be in the process too, with the same names.
 target_link_options(cleat_sim PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic
                     "-Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

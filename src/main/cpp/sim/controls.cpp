@@ -10,6 +10,7 @@
 #include "sim/context.hpp"
 #include "sim/declared.hpp"
 #include "sim/device.hpp"
+#include "sim/graphics.hpp"
 
 namespace cleat::sim {
 namespace {
@@ -34,7 +35,7 @@ constexpr Setting kSettings[] = {
 constexpr std::pair<std::string_view, Kind> kCountedKinds[] = {
     {"contexts", Kind::kContext},  {"streams", Kind::kStream},  {"events", Kind::kEvent},
     {"modules", Kind::kModule},    {"modules", Kind::kLibrary}, {"graphs", Kind::kGraph},
-    {"graphs", Kind::kExecutable}, {"pools", Kind::kPool},
+    {"graphs", Kind::kExecutable}, {"pools", Kind::kPool},      {"graphics", Kind::kGraphics},
 };
 
 /// Reads a number, a size such as "512M" or "8GiB", or the name of a compute mode.
@@ -134,6 +135,7 @@ std::int64_t read_counter(std::string_view name) {
   if (name == "allocations") return allocation_totals().count;
   if (name == "device-bytes") return allocation_totals().device_bytes;
   if (name == "host-bytes") return allocation_totals().host_bytes;
+  if (name == "mapped") return mapped_resources();
   if (name == "violations") return controls.violations;
   if (name == "pending-failure") return controls.calls_to_failure > 0;
   if (name == "calls") return count_calls({});

@@ -1,10 +1,10 @@
-# Lists what HEADER (cuda.h) declares, as macro calls in OUTPUT:
+# Lists what HEADER declares, with cuda.h from INCLUDE, as macro calls in OUTPUT:
 #   CLEAT_SIM_FUNCTION(symbol, (parameters), (arguments))
 #   CLEAT_SIM_TWIN(symbol, plain symbol, (parameters), (arguments))   per-thread default stream
 #   CLEAT_SIM_STATUS(name)
 function(preprocess result)
-  execute_process(COMMAND "${COMPILER}" -E -P -x c++ ${ARGN} "${HEADER}" OUTPUT_VARIABLE text
-                  COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND "${COMPILER}" -E -P -x c++ "-I${INCLUDE}" ${ARGN} "${HEADER}"
+                  OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
   string(REGEX REPLACE "[ \t\r\n]+" " " text "${text}")
   set(${result} "${text}" PARENT_SCOPE)
 endfunction()

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/call.hpp"
+#include "sim/opengl.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #pragma GCC diagnostic ignored "-Wunused-parameter"

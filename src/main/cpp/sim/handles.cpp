@@ -6,8 +6,10 @@
 namespace cleat::sim {
 namespace {
 
-constexpr std::array kKindNames = {"context", "stream", "event", "module",           "function",
-                                   "library", "kernel", "graph", "executable graph", "pool"};
+constexpr std::array kKindNames = {
+    "context",           "stream", "event", "module",           "function",
+    "library",           "kernel", "graph", "executable graph", "pool",
+    "graphics resource", "array"};
 constexpr int kKindShift = 40;
 
 struct HandleTable {

@@ -22,6 +22,8 @@ enum class Kind {
   kGraph,
   kExecutable,
   kPool,
+  kGraphics,
+  kArray,
 };
 
 struct Object {

@@ -13,6 +13,13 @@ struct Shape {
   std::uint64_t depth = 1;
 };
 
+/// Where a box starts.
+struct Corner {
+  std::size_t x;  ///< In bytes.
+  std::size_t y;
+  std::size_t z;
+};
+
 /// One side of a transfer.
 struct Side {
   /// What the caller says that it is.

@@ -1,4 +1,5 @@
 // The driver's many spellings of a copy and a fill.
+#include "sim/array.hpp"
 #include "sim/transfer.hpp"
 
 namespace cleat::sim {
@@ -21,16 +22,10 @@ Side peer_side(CUdeviceptr address, CUcontext context) {
   return device_side(address);
 }
 
-struct Corner {
-  std::size_t x;
-  std::size_t y;
-  std::size_t z;
-};
-
 Side pitched_side(const CUmemorytype& memory_type, const void* host, CUdeviceptr device,
-                  Corner corner, std::size_t pitch, std::size_t rows, Shape shape) {
+                  CUarray array, Corner corner, std::size_t pitch, std::size_t rows, Shape shape) {
   const int type = as_number(memory_type);
-  require(type != CU_MEMORYTYPE_ARRAY, CUDA_ERROR_NOT_SUPPORTED);
+  if (type == CU_MEMORYTYPE_ARRAY) return array_side(array, corner, shape);
   require(type >= CU_MEMORYTYPE_HOST && type <= CU_MEMORYTYPE_UNIFIED);
   require((pitch == 0 && shape.height <= 1) || corner.x + shape.width <= pitch);
   require(rows == 0 || corner.y + shape.height <= rows);
@@ -48,9 +43,9 @@ void copy_box(const Description* description, StreamChoice stream) {
   const Description& box = out(description);
   require(box.srcLOD == 0 && box.dstLOD == 0);
   const Shape shape = {box.WidthInBytes, box.Height, box.Depth};
-  copy(pitched_side(box.dstMemoryType, box.dstHost, box.dstDevice,
+  copy(pitched_side(box.dstMemoryType, box.dstHost, box.dstDevice, box.dstArray,
                     {box.dstXInBytes, box.dstY, box.dstZ}, box.dstPitch, box.dstHeight, shape),
-       pitched_side(box.srcMemoryType, box.srcHost, box.srcDevice,
+       pitched_side(box.srcMemoryType, box.srcHost, box.srcDevice, box.srcArray,
                     {box.srcXInBytes, box.srcY, box.srcZ}, box.srcPitch, box.srcHeight, shape),
        shape, stream);
 }
@@ -58,9 +53,9 @@ void copy_box(const Description* description, StreamChoice stream) {
 void copy_plane(const CUDA_MEMCPY2D* description, StreamChoice stream) {
   const CUDA_MEMCPY2D& plane = out(description);
   const Shape shape = {plane.WidthInBytes, plane.Height};
-  copy(pitched_side(plane.dstMemoryType, plane.dstHost, plane.dstDevice,
+  copy(pitched_side(plane.dstMemoryType, plane.dstHost, plane.dstDevice, plane.dstArray,
                     {plane.dstXInBytes, plane.dstY, 0}, plane.dstPitch, 0, shape),
-       pitched_side(plane.srcMemoryType, plane.srcHost, plane.srcDevice,
+       pitched_side(plane.srcMemoryType, plane.srcHost, plane.srcDevice, plane.srcArray,
                     {plane.srcXInBytes, plane.srcY, 0}, plane.srcPitch, 0, shape),
        shape, stream);
 }

@@ -52,6 +52,10 @@ Handle allocate(Handle source, std::size_t size, memory::Place place,
                     Source(source).owner().allocator(place).describe_shortage(size));
 }
 
+std::optional<memory::Pool::Growth> pool_growth(Handle source, memory::Place place) {
+  return Source(source).owner().allocator(place).growth();
+}
+
 Use<memory::Block> use_pinned(Handle pinned) {
   Use<memory::Block> block(pinned);
   if (!block->pinned()) throw std::invalid_argument("The buffer is not pinned memory.");

@@ -15,6 +15,9 @@ Handle try_allocate(Handle source, std::size_t size, memory::Place place);
 Handle allocate(Handle source, std::size_t size, memory::Place place,
                 std::optional<core::Nanos> patience = {});
 
+/// What the pool behind a source of memory has taken from the system since anyone last asked.
+std::optional<memory::Pool::Growth> pool_growth(Handle source, memory::Place place);
+
 /// Keeps pinned memory mapped and unshared. Closing a context does not close it.
 class View final : public core::Object {
  public:

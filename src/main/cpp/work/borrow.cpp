@@ -4,7 +4,8 @@
 
 namespace cleat::work {
 
-Borrow::Borrow(Handle queue, std::span<const Handle> buffers) : Object(core::Kind::borrow) {
+Borrow::Borrow(Handle queue, std::span<const Handle> buffers)
+    : Object(core::Kind::borrow), handles_(buffers.begin(), buffers.end()) {
   Submission submission(queue);
   submission.timeline().context().verify();
   for (const Handle buffer : buffers) {
@@ -23,7 +24,7 @@ Borrow::Borrow(Handle queue, std::span<const Handle> buffers) : Object(core::Kin
 Borrow::~Borrow() {
   if (!capture_) {
     core::Timeline& timeline = stream_->timeline();
-    const core::Ticket ticket = timeline.commit();
+    const core::Ticket ticket = ticket_ != 0 ? ticket_ : timeline.commit();
     for (const auto& region : regions_) region->uses.note(timeline, ticket);
     const auto is_pinned = [](const auto& region) { return region->pinned(); };
     if (std::any_of(regions_.begin(), regions_.end(), is_pinned)) timeline.mark_before_next();
@@ -31,14 +32,41 @@ Borrow::~Borrow() {
   stream_->take_back();
 }
 
+CUdeviceptr Borrow::address_of(Handle buffer) const {
+  const auto found = std::find(handles_.begin(), handles_.end(), buffer);
+  if (found == handles_.end()) throw std::invalid_argument("The buffer was not borrowed.");
+  return address(found - handles_.begin());
+}
+
 void Borrow::enter() {
+  thread_ = os::thread_number();
   const core::OpenPass pass;
   core::check(driver::cu.cuCtxGetCurrent(&previous_), "cuCtxGetCurrent");
   core::check(driver::cu.cuCtxSetCurrent(raw_context()), "cuCtxSetCurrent");
 }
 
 void Borrow::leave() noexcept {
-  if (const driver::Pass pass; pass) CLEAT_GIVE_BACK(cuCtxSetCurrent, previous_);
+  const driver::Pass pass;
+  if (!pass) return;
+  try {
+    if (!capture_) ticket_ = stream_->count_unseen_work();
+  } catch (const Error& error) {
+    core::log_failed_release(error);
+  } catch (const std::bad_alloc&) {
+    ticket_ = 0;
+  }
+  if (thread_ == os::thread_number()) CLEAT_GIVE_BACK(cuCtxSetCurrent, previous_);
+}
+
+Handle open_borrow(Handle queue, std::span<const Handle> buffers) {
+  const Handle handle = core::HandleTable::publish(core::make<Borrow>(queue, buffers), 0);
+  try {
+    Use<Borrow>(handle)->enter();
+  } catch (...) {
+    core::HandleTable::close(handle);
+    throw;
+  }
+  return handle;
 }
 
 }  // namespace cleat::work

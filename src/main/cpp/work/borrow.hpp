@@ -22,7 +22,11 @@ class Borrow final : public core::Object {
   CUcontext raw_context() const noexcept { return stream_->timeline().context().raw(); }
   CUdeviceptr address(std::size_t index) const { return regions_.at(index)->address; }
 
-  /// Makes the context current on this thread, and puts back the one that was.
+  /// Throws std::invalid_argument if that handle was not lent.
+  CUdeviceptr address_of(Handle buffer) const;
+
+  /// Makes the context current on this thread, and puts back the one that was. On any other thread,
+  /// leave() changes no context.
   void enter();
   void leave() noexcept;
 
@@ -30,7 +34,15 @@ class Borrow final : public core::Object {
   Hold<Stream> stream_;
   Hold<Capture> capture_;
   std::vector<Hold<memory::Region>> regions_;
+  const std::vector<Handle> handles_;
   CUcontext previous_ = nullptr;
+  unsigned thread_ = 0;
+
+  /// What covers the borrower's work, if leave() has counted it.
+  core::Ticket ticket_ = 0;
 };
+
+/// Makes a Borrow, and enters it.
+Handle open_borrow(Handle queue, std::span<const Handle> buffers);
 
 }  // namespace cleat::work

@@ -1,5 +1,7 @@
 #include "work/closing.hpp"
 
+#include "work/gl_registration.hpp"
+
 namespace cleat::work {
 namespace {
 
@@ -58,6 +60,7 @@ bool Closing::step() {
   }
   if (const memory::DomainRef domain = given_back_ ? nullptr : domain_.lock()) {
     if (!domain->collect() || *stream_count_ > 0) return false;
+    carry_out_gl_releases(GlPatience::if_idle);
     // Disposing of one thing can release another.
     if (!domain->collect() || !domain->collect()) return false;
     if (domain.use_count() > 1) domain->trim(0);

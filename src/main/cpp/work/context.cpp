@@ -2,6 +2,7 @@
 
 #include "core/device.hpp"
 #include "os/machine.hpp"
+#include "work/gl_registration.hpp"
 
 namespace cleat::work {
 namespace {
@@ -64,6 +65,7 @@ void Context::trim() const {
            device_memory_->statistics().cached + pinned_memory_->statistics().cached == 0;
   };
   core::poll_until(all_given_back, kTrimPatience);
+  carry_out_gl_releases(GlPatience::wait);
   domain_->unload_retired_modules();
   domain_->trim(0);
   // Without pools, that has only retired the staging memory.

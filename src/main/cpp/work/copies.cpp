@@ -1,17 +1,16 @@
 #include "work/copies.hpp"
 
-#include <cstring>
+#include <algorithm>
 
 #include "memory/parallel_copy.hpp"
 #include "work/allocation.hpp"
+#include "work/small_copies.hpp"
 #include "work/watch.hpp"
 
 namespace cleat::work {
 namespace {
 
 using driver::cu;
-
-constexpr const char* kPageableCopy = "A copy of pageable memory";
 
 void* as_host(CUdeviceptr address) noexcept { return reinterpret_cast<void*>(address); }
 
@@ -32,18 +31,12 @@ void copy_between_devices(Submission& submission, const memory::Region& source, 
   });
 }
 
-void upload_directly(Handle stream, const Range& device, const void* host, bool initialises) {
-  Submission submission(stream);
-  submission.refuse_capture(kPageableCopy);
-  memory::Region& region = submission.use(device.handle);
-  const CUdeviceptr address = region.locate(device.offset, device.size);
-  // A whole page, so that no other library can have pinned it along with memory of its own.
-  alignas(4096) std::array<std::byte, 4096> page;
-  std::memcpy(page.data(), host, device.size);
-  const core::Ticket ticket = submission.run("cuMemcpyHtoDAsync", [&](CUstream raw) {
-    return cu.cuMemcpyHtoDAsync(address, page.data(), device.size, raw);
-  });
-  if (initialises) region.set_ready(submission.timeline(), ticket);
+/// A function of its own, so that only small uploads take this much of the stack.
+[[gnu::noinline]] void upload_through_stack(Handle stream, const Range& device, const void* host,
+                                            bool initialises) {
+  SmallCopy pages;
+  std::copy_n(static_cast<const std::byte*>(host), device.size, pages.bytes.data());
+  upload_small(stream, device, pages, initialises);
 }
 
 /// Memory that is pinned for another driver context is pageable memory to this one.
@@ -141,10 +134,11 @@ HostCopy::~HostCopy() {
 
 void copy_with_host(Handle stream, const Range& device, void* host, HostCopy::Direction direction,
                     bool initialises) {
-  if (direction == HostCopy::Direction::upload && device.size > 0 &&
-      device.size <= kLargestDirectUpload) {
-    upload_directly(stream, device, host, initialises);
-    return;
+  if (device.size <= kLargestSmallCopy) {
+    if (direction == HostCopy::Direction::upload) {
+      return upload_through_stack(stream, device, host, initialises);
+    }
+    if (download_small(stream, device, host)) return;
   }
   HostCopy::open(stream, device, direction, initialises)
       ->transfer()

@@ -43,10 +43,6 @@ class HostCopy final : public core::Object, public core::Awaitable {
   memory::Transfer transfer_;
 };
 
-/// The driver puts an upload up to this size among its commands, which saves the GPU a trip to host
-/// memory. It reads the source at once. Larger ones would fill the queue sooner than launches.
-inline constexpr std::size_t kLargestDirectUpload = 2048;
-
 /// A whole copy of `device.size` bytes.
 void copy_with_host(Handle stream, const Range& device, void* host, HostCopy::Direction direction,
                     bool initialises = false);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "image/image.hpp"
+#include "work/kernel_names.hpp"
 
 namespace cleat::work {
 namespace {
@@ -25,6 +26,15 @@ std::string load_remedy(CUresult status) {
 /// The driver calls a name invalid if it is empty, or belongs to another kind of symbol.
 bool name_is_unknown(CUresult status) noexcept {
   return status == CUDA_ERROR_NOT_FOUND || status == CUDA_ERROR_INVALID_VALUE;
+}
+
+std::string names_text(const std::vector<std::string>& symbols) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(symbols.size(), kMostNamesListed); ++i) {
+    text += (i == 0 ? "" : ", ") + readable_name(symbols[i]);
+  }
+  if (symbols.size() <= kMostNamesListed) return text + ".";
+  return text + " and " + std::to_string(symbols.size() - kMostNamesListed) + " more.";
 }
 
 void refuse_embedded_nul(const std::string& name) {
@@ -68,28 +78,45 @@ std::unique_ptr<KernelInfo> Module::load_kernel(const std::string& name) {
   const core::Enter enter(context());
   auto kernel = std::make_unique<KernelInfo>();
   kernel->name = name;
-  CUresult status = cu.cuModuleGetFunction(&kernel->function, raw_, name.c_str());
-  if (name_is_unknown(status)) {
-    throw std::invalid_argument("The module has no kernel \"" + name + "\". " + kernels_on_offer());
-  }
-  context().check(status, "cuModuleGetFunction");
+  kernel->function = find_function(name);
   CLEAT_CHECK(context(), cuFuncLoad, kernel->function);
   kernel->max_threads = attribute(*kernel, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   kernel->static_shared_bytes = attribute(*kernel, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   // The driver does not say how many parameters there are: it refuses the index after the last.
   for (KernelInfo::Parameter parameter{};; kernel->parameters.push_back(parameter)) {
-    status = cu.cuFuncGetParamInfo(kernel->function, kernel->parameters.size(), &parameter.offset,
-                                   &parameter.size);
+    const CUresult status = cu.cuFuncGetParamInfo(kernel->function, kernel->parameters.size(),
+                                                  &parameter.offset, &parameter.size);
     if (status == CUDA_ERROR_INVALID_VALUE) return kernel;
     context().check(status, "cuFuncGetParamInfo");
     kernel->parameter_bytes = std::max(kernel->parameter_bytes, parameter.offset + parameter.size);
   }
 }
 
-std::string Module::kernels_on_offer() {
+CUfunction Module::find_function(const std::string& name) {
+  CUfunction function = nullptr;
+  CUresult status = cu.cuModuleGetFunction(&function, raw_, name.c_str());
+  if (name_is_unknown(status)) {
+    const std::vector<std::string> all = symbols();
+    const std::vector<std::string> fitting = symbols_named(name, all);
+    if (fitting.size() > 1) {
+      throw std::invalid_argument("The module has several kernels \"" + name +
+                                  "\". Give its parameters too: " + names_text(fitting));
+    }
+    if (fitting.empty()) {
+      throw std::invalid_argument(
+          "The module has no kernel \"" + name + "\". " +
+          (all.empty() ? "It has no kernels." : "It has: " + names_text(all)));
+    }
+    status = cu.cuModuleGetFunction(&function, raw_, fitting.front().c_str());
+  }
+  context().check(status, "cuModuleGetFunction");
+  return function;
+}
+
+std::vector<std::string> Module::symbols() {
   unsigned count = 0;
   CLEAT_CHECK(context(), cuModuleGetFunctionCount, &count, raw_);
-  if (count == 0) return "It has no kernels.";
+  if (count == 0) return {};
   std::vector<CUfunction> functions(count);
   CLEAT_CHECK(context(), cuModuleEnumerateFunctions, functions.data(), count, raw_);
   std::vector<std::string> names;
@@ -99,15 +126,7 @@ std::string Module::kernels_on_offer() {
     names.emplace_back(name);
   }
   std::sort(names.begin(), names.end());
-  std::string text = "It has: ";
-  for (std::size_t i = 0; i < std::min(names.size(), kMostNamesListed); ++i) {
-    text += (i == 0 ? "" : ", ") + names[i];
-  }
-  if (count > kMostNamesListed)
-    text += " and " + std::to_string(count - kMostNamesListed) + " more";
-  const bool mangled = std::any_of(names.begin(), names.end(),
-                                   [](const std::string& name) { return name.starts_with("_Z"); });
-  return text + (mangled ? ". Declare a kernel extern \"C\" to keep its plain name." : ".");
+  return names;
 }
 
 std::pair<CUdeviceptr, std::size_t> Module::global(const std::string& name) {

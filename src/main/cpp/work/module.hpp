@@ -34,7 +34,8 @@ class Module final : public ContextResource<memory::Region> {
 
   Module(Context& context, const std::string& image);
 
-  /// Loads the kernel now. Left to its first launch, loading would wait for running kernels.
+  /// Loads the kernel now. Left to its first launch, loading would wait for running kernels. The
+  /// name is its symbol, or its name in C++.
   KernelInfo& kernel(const std::string& name);
 
   /// The variable's address and size.
@@ -51,7 +52,8 @@ class Module final : public ContextResource<memory::Region> {
 
  private:
   std::unique_ptr<KernelInfo> load_kernel(const std::string& name);
-  std::string kernels_on_offer();
+  CUfunction find_function(const std::string& name);
+  std::vector<std::string> symbols();
 
   CUmodule raw_ = nullptr;
   std::mutex mutex_;

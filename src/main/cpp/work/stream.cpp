@@ -6,18 +6,35 @@ Stream::Stream(Context& context) : ContextResource(context, core::Kind::stream) 
   const core::Enter enter(context.driver());
   CUstream raw = nullptr;
   CLEAT_CHECK(context.driver(), cuStreamCreate, &raw, CU_STREAM_NON_BLOCKING);
-  timeline_ = context.domain().follow(raw);
+  timeline_ = context.domain().follow(raw, false);
   ++*context.stream_count();
 }
 
+Stream::Stream(Context& context, CUstream foreign, Farewell::Signal farewell)
+    : ContextResource(context, core::Kind::stream),
+      timeline_(context.domain().follow(foreign, true)),
+      farewell_(std::move(farewell)) {
+  ++*context.stream_count();
+}
+
+core::Ticket Stream::count_unseen_work() {
+  if (!timeline_->foreign()) return timeline_->commit();
+  core::Timeline::Submit submit(*timeline_);
+  const core::Ticket ticket = submit.commit();
+  submit.mark();
+  return ticket;
+}
+
 void Stream::retire() noexcept {
+  if (timeline_->foreign()) timeline_->detach();
   uses.note(*timeline_, timeline_->submitted());
   ContextResource::retire();
 }
 
 void Stream::dispose(core::Disposal& disposal) noexcept {
   CUstream raw = timeline_->end();
-  if (disposal.intact()) {
+  Farewell::say(farewell_, disposal);
+  if (disposal.intact() && !timeline_->foreign()) {
     // It has no work left. This lets the pool give back the memory that was freed on it.
     CLEAT_GIVE_BACK(cuStreamSynchronize, raw);
     CLEAT_GIVE_BACK(cuStreamDestroy, raw);

@@ -1,16 +1,20 @@
 #pragma once
 
 #include "work/context.hpp"
+#include "work/farewell.hpp"
 
 namespace cleat::work {
 
-/// A non-blocking driver stream: it is not ordered with the legacy default stream.
+/// A driver stream. Our own are non-blocking: they are not ordered with the legacy default stream.
 class Stream final : public ContextResource<core::Resource> {
  public:
   static constexpr core::KindSet kKinds = core::kinds(core::Kind::stream);
   static constexpr const char* kNoun = "stream";
 
   explicit Stream(Context& context);
+
+  /// See Note [Foreign streams].
+  Stream(Context& context, CUstream foreign, Farewell::Signal farewell);
 
   core::Timeline& timeline() const noexcept { return *timeline_; }
 
@@ -27,7 +31,12 @@ class Stream final : public ContextResource<core::Resource> {
   void take_back() noexcept {
     if (--loans_ == 0) ++*owner().stream_count();
   }
-  bool lent() const noexcept { return loans_ > 0; }
+
+  /// Whether other code may have queued work that no ticket counts.
+  bool lent() const noexcept { return loans_ > 0 || timeline_->foreign(); }
+
+  /// Counts that work, and returns a ticket for it.
+  core::Ticket count_unseen_work();
 
   void dispose(core::Disposal& disposal) noexcept override;
 
@@ -36,6 +45,7 @@ class Stream final : public ContextResource<core::Resource> {
 
   std::shared_ptr<core::Timeline> timeline_;
   std::atomic<int> loans_{0};
+  const Farewell::Signal farewell_;
 };
 
 Handle create_stream(Handle context);

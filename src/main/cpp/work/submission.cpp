@@ -15,7 +15,21 @@ void open_queue(Handle queue, Use<Stream>& stream, Use<Capture>& capture) {
   capture = Use<Capture>(stream->capture);
 }
 
-Submission::Submission(Handle queue) { open_queue(queue, stream_, capture_); }
+Submission::Submission(Handle queue) {
+  open_queue(queue, stream_, capture_);
+  if (!capture_ && timeline().foreign()) refuse_foreign_capture();
+}
+
+/// A marker would go into the other code's graph, and never be reached.
+void Submission::refuse_foreign_capture() const {
+  core::DriverContext& context = timeline().context();
+  const core::Enter enter(context);
+  CUstreamCaptureStatus status{};
+  CLEAT_CHECK(context, cuStreamIsCapturing, timeline().raw(), &status);
+  if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
+    throw StateError("Other code is capturing the wrapped stream.");
+  }
+}
 
 void Submission::refuse_capture(const char* what) const {
   if (capture_)
@@ -38,7 +52,11 @@ void Submission::refuse_foreign(core::DriverContext& other, const std::string& w
 memory::Region& Submission::use(Handle region) {
   memory::Region& opened = *regions_.add(Use<memory::Region>(region));
   if (!same_context(opened.context())) opened.context().verify();
-  if (!capture_) await_allocation(opened);
+  if (capture_) {
+    opened.refuse_if_fleeting("captured");
+  } else {
+    await_allocation(opened);
+  }
   touch(opened);
   return opened;
 }
@@ -74,17 +92,18 @@ void Submission::prepare() {
   if (waits_.empty()) return;
   core::Timeline::Submit submit(timeline());
   queue_waits(submit);
+  if (timeline().foreign()) submit.mark();
 }
 
-core::Ticket Submission::commit(core::Timeline::Submit& submit) {
-  const core::Ticket ticket = submit.commit_work();
+core::Ticket Submission::commit(core::Timeline::Submit& submit, unsigned room) {
+  const core::Ticket ticket = submit.commit_work(room);
   bool host_will_ask = false;
   touched_.for_each([&](core::Resource* resource) {
     resource->uses.note(timeline(), ticket);
     host_will_ask = host_will_ask || resource->kind() == core::Kind::pinned_buffer;
   });
   // A later marker would make the host wait for later work too, and so undo double buffering.
-  if (host_will_ask) submit.mark();
+  if (host_will_ask || timeline().foreign()) submit.mark();
   return ticket;
 }
 

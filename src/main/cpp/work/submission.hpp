@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "os/short_list.hpp"
 #include "work/graph.hpp"
 
@@ -39,9 +37,9 @@ class Submission {
   using For = core::Timeline::Submit::For;
 
   /// Queues the operation: `call` takes the driver's stream and returns its status. Returns its
-  /// ticket, or 0 in a capture.
+  /// ticket, or 0 in a capture. `room` is what it takes of the queue, in launches.
   template <typename Call>
-  core::Ticket run(const char* name, Call&& call, For purpose = For::work) {
+  core::Ticket run(const char* name, Call&& call, For purpose = For::work, unsigned room = 1) {
     core::DriverContext& context = timeline().context();
     if (capture_) {
       const core::Enter enter(context);
@@ -59,7 +57,12 @@ class Submission {
       status = call(submit.stream());
     }
     context.check(status, name);
-    return commit(submit);
+    return commit(submit, room);
+  }
+
+  /// Waits for a ticket of this stream, if it is as good as done. See Timeline::await_briefly().
+  bool await_briefly(core::Ticket ticket) const {
+    return !stream().lent() && timeline().await_briefly(ticket);
   }
 
   /// Does what run() does ahead of its call, for work that is queued in another way.
@@ -72,9 +75,10 @@ class Submission {
     std::shared_ptr<core::Timeline::Marker> marker;
   };
 
+  void refuse_foreign_capture() const;
   void keep_in_capture();
   void queue_waits(core::Timeline::Submit& submit);
-  core::Ticket commit(core::Timeline::Submit& submit);
+  core::Ticket commit(core::Timeline::Submit& submit, unsigned room);
 
   Use<Stream> stream_;
   Use<Capture> capture_;

@@ -31,9 +31,19 @@ std::vector<core::Point> queued_work(Handle handle) {
   submission.refuse_capture("Waiting");
   core::Timeline& timeline = submission.timeline();
   timeline.context().verify();
-  const core::Ticket last = submission.stream().lent() ? timeline.commit() : timeline.submitted();
+  Stream& stream = submission.stream();
+  const core::Ticket last = stream.lent() ? stream.count_unseen_work() : timeline.submitted();
   if (timeline.poll(last)) return {};
   return {{timeline.shared_from_this(), last}};
+}
+
+void synchronize(Handle handle) {
+  if (core::kind_of(handle) == core::Kind::stream) {
+    const Submission submission(handle);
+    if (!submission.capture() && submission.await_briefly(submission.timeline().submitted()))
+      return;
+  }
+  Watch(queued_work(handle)).wait();
 }
 
 bool await(Handle handle, core::Nanos patience) {
@@ -44,6 +54,8 @@ bool await(Handle handle, core::Nanos patience) {
       return await_as<Closing>(handle, patience);
     case core::Kind::transfer:
       return await_as<HostCopy>(handle, patience);
+    case core::Kind::farewell:
+      return await_as<Farewell>(handle, patience);
     default:
       return await_as<Event>(handle, patience);
   }

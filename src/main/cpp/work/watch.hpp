@@ -27,8 +27,11 @@ class Watch final : public core::Object, public core::Awaitable {
 /// The work queued so far on a stream or on a pinned buffer.
 std::vector<core::Point> queued_work(Handle handle);
 
-/// Waits for a watch, an event, a closing context or a transfer's next piece. The handle is open
-/// only during each look, so a close from another thread does not wait for this one.
+/// Waits for that work.
+void synchronize(Handle handle);
+
+/// Waits for a watch, an event, a closing context, a farewell or a transfer's next piece. The
+/// handle is open only during each look, so a close from another thread does not wait for this one.
 bool await(Handle handle, core::Nanos patience);
 
 }  // namespace cleat::work

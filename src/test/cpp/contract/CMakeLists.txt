@@ -7,5 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 cleat_gtest(contract_test ${sources} "${kernels}")
 add_dependencies(contract_test cleat_sim)
 target_include_directories(contract_test PRIVATE "$<TARGET_PROPERTY:cleat_sim,BINARY_DIR>/generated")
+# On a GPU it measures NVIDIA's driver alone, and compute-sanitizer changes when that waits.
+set_tests_properties(contract_test PROPERTIES LABELS measures-the-driver)
 # GoogleTest's headers take longer to compile than the tests do.
 set_target_properties(contract_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "cleat/simulator.h"
+#include "sim/opengl.h"
 
 /// The tests call cuda.h's and simulator.h's functions, which harness.cpp forwards to the driver
 /// that CLEAT_DRIVER names.

@@ -163,6 +163,33 @@ TEST_F(Lifetime, AFullQueueHoldsUpNoOtherStreamAndNoRelease) {
   flooding.join();
 }
 
+TEST_F(Lifetime, UploadsThatFillAQueueHoldUpNoOtherStream) {
+  const std::vector<int> values(8 << 10, 7);
+  const auto target = upload(stream, values);
+  const Stall held = stall(stream);
+  std::atomic<int> queued{0};
+  std::thread flooding([&] {
+    for (; queued < 200; ++queued) stream.copy(std::as_bytes(std::span(values)), target);
+  });
+  eventually([&] { return queued > 50; });
+  std::this_thread::sleep_for(100ms);
+  const auto other = gpu.new_stream();
+  EXPECT_THAT(download(other, upload(other, {4})), ElementsAre(4));
+  EXPECT_TRUE(gpu.new_event().done());
+  EXPECT_TRUE(held.end());
+  flooding.join();
+  EXPECT_TRUE(download(stream, target) == values);
+}
+
+TEST_F(Lifetime, ALaunchThatTheDriverRefusesWithoutAContextIsRepeatedInIt) {
+  if (!simulated()) GTEST_SKIP() << "Only the simulator can be told to refuse a call.";
+  const auto values = upload(stream, {1});
+  FOREIGN(cleat_sim_fail)("cuLaunchKernel", 1, CUDA_ERROR_INVALID_CONTEXT);
+  stream.launch(add, {}, values, values, 1, 1);
+  EXPECT_EQ(sim("pending-failure"), 0);
+  EXPECT_THAT(download(stream, values), ElementsAre(2));
+}
+
 TEST_F(Lifetime, ClosingInACallbackSucceeds) {
   struct Shared {
     cleat::Context own = cleat::Context::open(0);

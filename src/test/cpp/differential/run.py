@@ -26,6 +26,9 @@ from transcripts import HERE, Difference, Transcript
 
 SONAME = "libcudart.so.13"
 SERVED = re.compile(r"^cleat: served [1-9]", re.MULTILINE)
+FAULTS_ON_PURPOSE = "sticky_fault"
+# Under compute-sanitizer, synchronising one stream can wait for another's kernel.
+STILL_STALLED = "cudaStreamQuery(blocking) == cudaErrorNotReady"
 
 
 @dataclass(frozen=True)
@@ -175,6 +178,10 @@ def check(options: argparse.Namespace) -> bool:
     cases = [case for case in find_cases(runtime, options.cases) if case.simulated]
     if not cases:
         sys.exit("None of these cases has a recording.")
+    instrumented = "CLEAT_TEST_INSTRUMENTED" in os.environ
+    if instrumented:
+        print(f"Left out under compute-sanitizer: {FAULTS_ON_PURPOSE}, and {STILL_STALLED}")
+        cases = [case for case in cases if case.title != FAULTS_ON_PURPOSE]
     ours = {
         title: transcripts.without_device_values(transcripts.parse(text))
         for title, text in run_cases(cases, runtime, options).items()
@@ -183,6 +190,9 @@ def check(options: argparse.Namespace) -> bool:
         path.stem: transcripts.parse_recording(path.read_text())
         for path in (HERE / "recorded").glob("*.txt")
     }
+    if instrumented:
+        for transcript in *recorded.values(), *ours.values():
+            transcript[:] = [line for line in transcript if line.subject != STILL_STALLED]
     return not judge(recorded, ours)
 
 

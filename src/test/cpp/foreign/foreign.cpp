@@ -57,6 +57,13 @@ NATIVE(jlong, currentContext) {
 
 NATIVE(void, setCurrentContext, jlong context) { DRIVER(cuCtxSetCurrent, as<CUcontext>(context)); }
 
+NATIVE(jboolean, primaryContextIsActive) {
+  unsigned flags = 0;
+  int active = 0;
+  DRIVER(cuDevicePrimaryCtxGetState, 0, &flags, &active);
+  return active != 0;
+}
+
 NATIVE(jlong, createContext) {
   CUcontext context = nullptr;
   if (DRIVER(cuCtxCreate, &context, nullptr, 0, 0)) DRIVER(cuCtxPopCurrent, &context);

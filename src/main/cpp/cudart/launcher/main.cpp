@@ -1,13 +1,26 @@
 #include <cstdio>
+#include <string>
 #include <string_view>
 
+#include "bridge/bridge.hpp"
+#include "bridge/tools.hpp"
 #include "cudart/launcher/run.hpp"
 
 namespace {
 
 constexpr const char* kUsage =
     "usage: cleat run PROGRAM [ARGUMENT...]   start a program on Cleat's CUDA runtime\n"
+    "       cleat doctor [--json]             say whether the GPU can be used, and if not, why\n"
     "       cleat --version\n";
+
+int doctor(int32_t form) {
+  int64_t usable = 0;
+  const int64_t report = cleat_diagnose(true, form, &usable);
+  std::string text(cleat_text_size(report), '\0');
+  cleat_text_take(report, reinterpret_cast<int8_t*>(text.data()));
+  std::fputs(text.c_str(), report < 0 ? stderr : stdout);
+  return usable != 0 ? 0 : 1;
+}
 
 }  // namespace
 
@@ -16,6 +29,10 @@ int main(int count, char** arguments) {
   if (command == "run" && count > 2) {
     char** program = arguments + (std::string_view(arguments[2]) == "--" ? 3 : 2);
     if (*program != nullptr) return cleat::launcher::run(program);
+  }
+  if (command == "doctor" && count == 2) return doctor(CLEAT_REPORT_TEXT);
+  if (command == "doctor" && count == 3 && std::string_view(arguments[2]) == "--json") {
+    return doctor(CLEAT_REPORT_JSON);
   }
   if (command == "--version") return std::puts("cleat " CLEAT_VERSION) < 0;
   if (command == "--help" || command == "-h") return std::fputs(kUsage, stdout) < 0;

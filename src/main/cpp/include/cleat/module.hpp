@@ -27,7 +27,8 @@ class CLEAT_API Kernel {
 /// Loaded PTX, cubin or fatbin.
 class CLEAT_API Module {
  public:
-  /// Loads a kernel, which makes later ones wait for running ones. An unknown name gets the list of
+  /// Loads a kernel, which makes later ones wait for running ones. The name is its symbol, or its
+  /// name in C++, such as "filters::scale<float>". An unknown name gets the list of
   /// known ones.
   Kernel kernel(const std::string& name) const;
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <type_traits>
 
+#include "cleat/borrow.hpp"
 #include "cleat/event.hpp"
 #include "cleat/graph.hpp"
 #include "cleat/launch_config.hpp"
@@ -81,6 +82,16 @@ class CLEAT_API Stream {
   /// Until it returns, other calls on the stream throw StateError, and leave the capture whole.
   Graph capture(const std::function<void()>& body) const;
 
+  /// Lends this stream and some buffers to other CUDA code. In a capture, its work is captured.
+  template <typename... Buffers>
+    requires((std::is_base_of_v<DeviceSpan, Buffers> || std::is_base_of_v<PinnedSpan, Buffers>) &&
+             ...)
+  Borrow borrow(const Buffers&... buffers) const {
+    const std::array<detail::Handle, sizeof...(Buffers)> list{
+        detail::argument(buffers).buffer.handle...};
+    return borrow_list(list);
+  }
+
   /// Queued work still runs.
   void close() const noexcept { owner_.close(); }
 
@@ -90,6 +101,8 @@ class CLEAT_API Stream {
 
   void launch_list(const Kernel& kernel, const LaunchConfig& config,
                    std::span<const detail::Argument> arguments) const;
+
+  Borrow borrow_list(std::span<const detail::Handle> buffers) const;
 
   detail::Owner owner_;
 };

@@ -2,6 +2,7 @@ package dev.cleat;
 
 import dev.cleat.internal.Cleaners;
 import dev.cleat.internal.Completions;
+import dev.cleat.internal.Doctor;
 import dev.cleat.internal.Entry;
 import dev.cleat.internal.Ledger;
 import dev.cleat.internal.NativeLoader;
@@ -17,8 +18,7 @@ public final class Cleat {
 
   /**
    * Tells whether there is a driver, and a device that programs are allowed to use. It creates no
-   * context and never throws. To learn why the answer is no, call {@link CudaContext#open} and read
-   * the exception.
+   * context and never throws. To learn why the answer is no, call {@link #diagnose}.
    */
   public static boolean isAvailable() {
     try {
@@ -27,6 +27,21 @@ public final class Cleat {
     } catch (RuntimeException | LinkageError e) {
       return false;
     }
+  }
+
+  /**
+   * Examines the driver and every device, as {@code cleat doctor} does, and gives each finding a
+   * remedy. Its self-test opens a context on each device in turn, loads a module, which may wait
+   * for running kernels, and closes the context again.
+   */
+  public static Diagnosis diagnose() {
+    try {
+      NativeLoader.load();
+    } catch (CudaUnavailableException e) {
+      return new Diagnosis(false, e.findings());
+    }
+    Doctor.Report report = Doctor.examine(true);
+    return new Diagnosis(report.usable(), report.findings());
   }
 
   /**

@@ -27,7 +27,7 @@ public final class CudaBorrow implements AutoCloseable {
   private volatile boolean closed;
 
   CudaBorrow(Handle queue, CudaBuffer[] buffers) {
-    loan = new Loan(queue, Arrays.stream(buffers).map(Internals::region).toList());
+    loan = new Loan(queue, Arrays.stream(buffers).map(Internals.door()::region).toList());
   }
 
   /** {@return the {@code CUstream}, which is also a {@code cudaStream_t}} */
@@ -46,7 +46,7 @@ public final class CudaBorrow implements AutoCloseable {
    * @throws IllegalArgumentException if it was not borrowed
    */
   public long address(CudaBuffer buffer) {
-    return open().address(Internals.region(buffer));
+    return open().address(Internals.door().region(buffer));
   }
 
   /**

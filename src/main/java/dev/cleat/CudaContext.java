@@ -3,15 +3,21 @@ package dev.cleat;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
+import dev.cleat.internal.Activity;
 import dev.cleat.internal.Allocation;
 import dev.cleat.internal.Bridge;
 import dev.cleat.internal.Handle;
 import dev.cleat.internal.Kind;
 import dev.cleat.internal.Ledger;
 import dev.cleat.internal.ModuleFiles;
+import dev.cleat.internal.Program;
+import dev.cleat.internal.Source;
+import dev.cleat.internal.Wrapping;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongBinaryOperator;
 import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * no call changes a thread's current CUDA context.
  */
 public final class CudaContext implements AutoCloseable {
+  private static final int CUDA_ERROR_NO_BINARY_FOR_GPU = 209;
   private static final AtomicLong UNNAMED = new AtomicLong();
 
   private final Handle handle;
@@ -127,9 +134,66 @@ public final class CudaContext implements AutoCloseable {
    * @throws CudaException with the compiler's log, if the driver refuses it
    */
   public CudaModule loadModule(byte[] image) {
-    ModuleFiles.checkSize("The module", image.length);
-    return new CudaModule(
-        make(Kind.MODULE, raw -> Bridge.cleat_module_load(raw, image, image.length)));
+    return new CudaModule(load(image), null);
+  }
+
+  /**
+   * Compiles CUDA C++ for this device with NVRTC, or finds it in the disk cache, and loads it as
+   * {@link #loadModule(byte[])} does.
+   *
+   * @param source the text of a {@code .cu} file, without host code
+   * @param options NVRTC's, such as {@code "-DWIDTH=64"} or {@code "--use_fast_math"}
+   * @throws CudaException with the compiler's log, if the source has errors
+   * @throws IllegalArgumentException if NVRTC refuses an option
+   * @throws CudaUnavailableException if there is no NVRTC; the message says how to get it
+   */
+  public CudaModule compile(String source, String... options) {
+    freeDeviceMemory(); // A context that is closed or lost fails here, before the slow part.
+    int capability = 10 * device.computeCapabilityMajor() + device.computeCapabilityMinor();
+    Source code = new Source(source, List.of(options), capability);
+    Program program = code.compile("");
+    return new CudaModule(load(program), new TemplateKernels(this, code, program));
+  }
+
+  /**
+   * Wraps device memory that other code owns, and keeps valid until Cleat's work on it has
+   * finished. It counts against no limit, and closing the result frees nothing.
+   *
+   * @throws IllegalArgumentException unless the range is inside one allocation in this context
+   */
+  public DeviceBuffer wrapMemory(long address, long size) {
+    return wrapMemoryUntil(address, size, null);
+  }
+
+  /**
+   * Wraps device memory, and takes over its release. The action runs once, on a thread of Cleat's,
+   * when the result has been closed or collected and no queued work needs it. It must not refer to
+   * the result. It does not run if this call throws, or if the context is lost, since the address
+   * may then be someone else's.
+   *
+   * @throws IllegalArgumentException unless the range is inside one allocation in this context
+   */
+  public DeviceBuffer wrapMemory(long address, long size, Runnable release) {
+    return wrapMemoryUntil(address, size, requireNonNull(release));
+  }
+
+  /**
+   * Wraps a {@code cudaStream_t} that other code owns, or with 0 the legacy default stream. Cleat
+   * touches it only during calls on the result, so its owner may destroy it after closing that.
+   *
+   * @throws IllegalArgumentException if it is in another context, or is the per-thread stream
+   */
+  public CudaStream wrapStream(long stream) {
+    return wrapStreamUntil(stream, null);
+  }
+
+  /**
+   * Wraps a stream, and takes over its release as {@link #wrapMemory(long, long, Runnable)} does.
+   *
+   * @throws IllegalArgumentException if it is in another context, or is the per-thread stream
+   */
+  public CudaStream wrapStream(long stream, Runnable release) {
+    return wrapStreamUntil(stream, requireNonNull(release));
   }
 
   /** {@return this context's use of memory now} */
@@ -166,6 +230,38 @@ public final class CudaContext implements AutoCloseable {
     return "CudaContext \"" + name + "\" on device " + device.ordinal();
   }
 
+  /**
+   * Machine code loads faster, and whichever release NVRTC is of, but not every driver takes it.
+   */
+  Handle load(Program program) {
+    try {
+      return load(program.cubin().length > 0 ? program.cubin() : program.ptx());
+    } catch (CudaException e) {
+      if (program.cubin().length == 0 || e.code() != CUDA_ERROR_NO_BINARY_FOR_GPU) {
+        throw e;
+      }
+      return load(program.ptx());
+    }
+  }
+
+  private Handle load(byte[] image) {
+    ModuleFiles.checkSize("The module", image.length);
+    try (Activity activity = Activity.of("load a module")) {
+      return make(Kind.MODULE, raw -> Bridge.cleat_module_load(raw, image, image.length));
+    }
+  }
+
+  private DeviceBuffer wrapMemoryUntil(long address, long size, @Nullable Runnable release) {
+    checkArgument(size >= 0, "The size is negative: %s", size);
+    LongBinaryOperator wrap = (raw, end) -> Bridge.cleat_wrap_memory(raw, address, size, end);
+    return new DeviceBuffer(Wrapping.wrap(handle, Kind.WRAPPED_BUFFER, size, release, wrap), size);
+  }
+
+  private CudaStream wrapStreamUntil(long foreign, @Nullable Runnable release) {
+    LongBinaryOperator wrap = (raw, end) -> Bridge.cleat_wrap_stream(raw, foreign, end);
+    return new CudaStream(this, Wrapping.wrap(handle, Kind.STREAM, 0, release, wrap));
+  }
+
   private Handle make(Kind kind, LongUnaryOperator function) {
     return handle.adopt(Allocation.withRoom(() -> handle.call(function)), kind, 0);
   }
@@ -177,6 +273,7 @@ public final class CudaContext implements AutoCloseable {
     private long deviceMemoryLimit = -1;
     private long pinnedMemoryLimit = -1;
     private boolean isolated;
+    private Duration waitIfBusy = Duration.ZERO;
 
     private Builder(int device) {
       this.device = device;
@@ -215,10 +312,22 @@ public final class CudaContext implements AutoCloseable {
       return this;
     }
 
+    /**
+     * Has {@link #open} wait this long for a device that another process owns, as it may in the
+     * exclusive compute mode. An interrupt ends the wait, and stays set. By default it does not
+     * wait.
+     */
+    public Builder waitIfBusy(Duration wait) {
+      checkArgument(!wait.isNegative(), "The time to wait is negative: %s", wait);
+      waitIfBusy = wait;
+      return this;
+    }
+
     /** Opens the context, as {@link CudaContext#open} does. */
     public CudaContext open() {
       String chosen = name == null ? "context-" + UNNAMED.incrementAndGet() : name;
-      Handle handle = Ledger.open(device, chosen, deviceMemoryLimit, pinnedMemoryLimit, isolated);
+      Handle handle =
+          Ledger.open(device, chosen, deviceMemoryLimit, pinnedMemoryLimit, isolated, waitIfBusy);
       try {
         return new CudaContext(handle, device, chosen);
       } catch (RuntimeException | Error e) {

@@ -20,7 +20,7 @@ public final class CudaEvent implements AutoCloseable {
 
   /** Waits until it is done. A virtual thread leaves its carrier meanwhile. */
   public void synchronize() {
-    handle.call(Waits::until);
+    Waits.forEvent(handle);
   }
 
   /**

@@ -4,6 +4,7 @@ import dev.cleat.internal.Bridge;
 import dev.cleat.internal.Handle;
 import dev.cleat.internal.Region;
 import dev.cleat.internal.Text;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Loaded GPU code. Its kernels and globals are views: they need no closing, and keep the module
@@ -11,23 +12,33 @@ import dev.cleat.internal.Text;
  */
 public final class CudaModule implements AutoCloseable {
   private final Handle handle;
+  private final @Nullable TemplateKernels templates;
 
-  CudaModule(Handle handle) {
+  CudaModule(Handle handle, @Nullable TemplateKernels templates) {
     this.handle = handle;
+    this.templates = templates;
   }
 
   /**
    * Finds a kernel and loads it, so that its first launch does not have to. Loading makes all later
-   * kernels wait for those that are running, so find kernels early. Declare it {@code extern "C"},
-   * or give its mangled name.
+   * kernels wait for those that are running, so find kernels early.
+   *
+   * <p>The name is its symbol, or its name in C++: {@code "scale"}, {@code
+   * "filters::scale<float>"}, or for one of several overloads {@code "scale(float*, int)"}. In a
+   * module from {@link CudaContext#compile}, a template is instantiated here if need be, which
+   * compiles and loads again.
    *
    * @throws IllegalArgumentException with the names that there are, if it is not one of them
    */
   public Kernel kernel(String name) {
-    long token =
-        handle.call(
-            raw -> Text.pass(name, (text, size) -> Bridge.cleat_module_kernel(raw, text, size)));
-    return new Kernel(this, token, name);
+    try {
+      return Kernel.find(this, handle, name, name);
+    } catch (IllegalArgumentException e) {
+      if (templates == null || !name.contains("<")) {
+        throw e;
+      }
+      return templates.find(this, name);
+    }
   }
 
   /**
@@ -49,6 +60,9 @@ public final class CudaModule implements AutoCloseable {
   @Override
   public void close() {
     handle.close();
+    if (templates != null) {
+      templates.close();
+    }
   }
 
   Handle handle() {

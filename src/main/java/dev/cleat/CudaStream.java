@@ -245,8 +245,9 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
     }
   }
 
-  Handle handle() {
-    return handle;
+  /** Called by {@code cleat/jni.hpp}, and so by programs that have been compiled with it. */
+  long[] jniStream() {
+    return new Region(handle, 0, 0).words();
   }
 
   /** Where this thread's work goes. The core cannot tell, as a virtual thread changes carriers. */

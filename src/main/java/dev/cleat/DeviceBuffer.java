@@ -4,7 +4,10 @@ import dev.cleat.internal.Handle;
 import dev.cleat.internal.Region;
 import org.jspecify.annotations.Nullable;
 
-/** Memory on a device: an allocation, a slice of one, or a module's variable. */
+/**
+ * Memory on a device: an allocation, a slice of one, a module's variable, a mapped OpenGL buffer,
+ * or memory that other code owns.
+ */
 public final class DeviceBuffer implements CudaBuffer {
   // The parts of a Region. There may be millions of buffers, so they do without that object.
   private final Handle handle;
@@ -50,6 +53,11 @@ public final class DeviceBuffer implements CudaBuffer {
   @Override
   public String toString() {
     return "DeviceBuffer of " + size() + " bytes";
+  }
+
+  /** Called by {@code cleat/jni.hpp}, and so by programs that have been compiled with it. */
+  long[] jniDevice() {
+    return region().words();
   }
 
   Region region() {

@@ -7,29 +7,19 @@ import dev.cleat.internal.Region;
 /** Opens this package's constructors and handles to {@link Internals}. */
 final class InternalsDoor implements Internals.Door {
   @Override
-  public Handle handle(CudaStream stream) {
-    return stream.handle();
+  public Handle queue(Object stream) {
+    return ((CudaStream) stream).queue();
   }
 
   @Override
-  public Handle queue(CudaStream stream) {
-    return stream.queue();
-  }
-
-  @Override
-  public Region region(CudaBuffer buffer) {
+  public Region region(Object buffer) {
     return buffer instanceof PinnedBuffer pinned
         ? pinned.region()
         : ((DeviceBuffer) buffer).region();
   }
 
   @Override
-  public DeviceBuffer deviceBuffer(Handle handle, long size) {
-    return new DeviceBuffer(handle, size);
-  }
-
-  @Override
-  public CudaStream stream(CudaContext context, Handle handle) {
-    return new CudaStream(context, handle);
+  public Object deviceBuffer(Region region) {
+    return new DeviceBuffer(region);
   }
 }

@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.math.IntMath;
 import dev.cleat.internal.Bridge;
 import dev.cleat.internal.Handle;
+import dev.cleat.internal.Text;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -14,7 +15,11 @@ public final class Kernel {
   private static final int SHARED_SIZE_BYTES = 1;
   private static final int NUM_REGS = 4;
 
-  private final CudaModule module;
+  /** Kept from being collected. A template kernel's code may lie in a further module of it. */
+  @SuppressWarnings({"UnusedVariable", "FieldCanBeLocal"})
+  private final CudaModule parent;
+
+  private final Handle module;
   private final long token;
   private final String name;
 
@@ -26,10 +31,18 @@ public final class Kernel {
    */
   public record Parameter(int offset, int size) {}
 
-  Kernel(CudaModule module, long token, String name) {
+  private Kernel(CudaModule parent, Handle module, long token, String name) {
+    this.parent = parent;
     this.module = module;
     this.token = token;
     this.name = name;
+  }
+
+  static Kernel find(CudaModule parent, Handle module, String symbol, String name) {
+    long token =
+        module.call(
+            raw -> Text.pass(symbol, (text, size) -> Bridge.cleat_module_kernel(raw, text, size)));
+    return new Kernel(parent, module, token, name);
   }
 
   /** {@return the name that it was found by} */
@@ -92,7 +105,7 @@ public final class Kernel {
   }
 
   Handle module() {
-    return module.handle();
+    return module;
   }
 
   long token() {

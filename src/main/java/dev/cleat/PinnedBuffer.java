@@ -93,6 +93,11 @@ public final class PinnedBuffer extends ArrayAccess implements CudaBuffer {
     Transfers.exchange(region.slice(offset, array.size()), array, toArray);
   }
 
+  /** Called by {@code cleat/jni.hpp}, and so by programs that have been compiled with it. */
+  long[] jniPinned() {
+    return region.words();
+  }
+
   Region region() {
     return region;
   }

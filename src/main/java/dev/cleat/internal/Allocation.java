@@ -44,9 +44,26 @@ public final class Allocation {
     Allocation request = new Allocation(source, size, kind);
     long made = request.attempt();
     if (made == 0) {
-      made = wait == null ? request.recover() : request.await(wait);
+      made = request.retry(wait);
     }
-    return source.adopt(made, kind, size);
+    Handle buffer = source.adopt(made, kind, size);
+    if (Flight.isOn()) {
+      FlightEvents.poolGrowth(source, request.pinned);
+    }
+    return buffer;
+  }
+
+  private long retry(@Nullable Duration wait) {
+    FlightEvents.OutOfMemoryRetry event = Flight.isOn() ? FlightEvents.retry() : null;
+    long made = 0;
+    try (Activity activity = Activity.of("find memory")) {
+      made = wait == null ? recover() : await(wait);
+      return made;
+    } finally {
+      if (event != null) {
+        event.report(source.ledger().name(), pinned, size, made != 0);
+      }
+    }
   }
 
   /**

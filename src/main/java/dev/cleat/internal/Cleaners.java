@@ -1,6 +1,5 @@
 package dev.cleat.internal;
 
-import com.google.common.util.concurrent.Uninterruptibles;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Cleaner.Cleanable;
 import java.lang.ref.Reference;
@@ -68,10 +67,7 @@ public final class Cleaners {
       return;
     }
     System.gc();
-    long deadline = System.nanoTime() + Duration.ofMillis(500).toNanos();
-    for (Thread thread : THREADS) {
-      Uninterruptibles.joinUninterruptibly(thread, Duration.ofNanos(deadline - System.nanoTime()));
-    }
+    Threads.awaitEnd(THREADS, Duration.ofMillis(500));
   }
 
   private synchronized Cleaner start(int stripe) {

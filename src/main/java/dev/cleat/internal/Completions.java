@@ -39,8 +39,10 @@ public final class Completions {
   private record Pending(long watch, CompletableFuture<Void> future) {}
 
   private final Queue<Pending> arrivals = new ConcurrentLinkedQueue<>();
+  private final Queue<Thread> runners = new ConcurrentLinkedQueue<>();
   private final ThreadPoolExecutor actions =
-      new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), RUNNERS);
+      new ThreadPoolExecutor(
+          1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), this::newRunner);
   private final Thread poller = POLLERS.newThread(this::poll);
   private volatile boolean stopping;
 
@@ -60,7 +62,7 @@ public final class Completions {
       if (watch == 0) {
         future.complete(null);
       } else {
-        add(new Pending(watch, future));
+        complete(future, watch);
       }
     } catch (CudaException e) {
       future.completeExceptionally(e);
@@ -78,12 +80,21 @@ public final class Completions {
       current.stopping = true;
       LockSupport.unpark(current.poller);
       Uninterruptibles.joinUninterruptibly(current.poller, Duration.ofSeconds(1));
-      boolean unused =
-          Uninterruptibles.awaitTerminationUninterruptibly(current.actions, Duration.ofSeconds(1));
+      // An executor has terminated a moment before its threads have, and a host counts those.
+      Threads.awaitEnd(current.runners, Duration.ofSeconds(1));
     }
   }
 
-  private static synchronized void add(Pending arrival) {
+  private Thread newRunner(Runnable body) {
+    Thread runner = RUNNERS.newThread(body);
+    runners.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
+    runners.add(runner);
+    return runner;
+  }
+
+  /** Completes a future on one of these threads when a wait has ended, and releases the handle. */
+  static synchronized void complete(CompletableFuture<Void> future, long awaitable) {
+    Pending arrival = new Pending(awaitable, future);
     Completions current = running;
     if (current == null) {
       current = new Completions();

@@ -17,9 +17,8 @@ public record Entry(
   /** Its kind, size, context and site, on one line. */
   @Override
   public String toString() {
-    boolean buffer = kind == Kind.DEVICE_BUFFER || kind == Kind.PINNED_BUFFER;
     return kind.type()
-        + (buffer ? " of " + size + " bytes" : "")
+        + (kind.hasSize() ? " of " + size + " bytes" : "")
         + (kind == Kind.CONTEXT ? " \"" : " in context \"")
         + context
         + "\", made at "

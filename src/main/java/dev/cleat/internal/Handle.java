@@ -60,7 +60,8 @@ public final class Handle {
     }
   }
 
-  /** Keeps the Cleaner off until here. */
+  /** Keeps the Cleaner off until here, which is in the caller's {@code finally}. */
+  @SuppressWarnings("ReachabilityFenceUsage")
   public void keepAlive() {
     Reference.reachabilityFence(this);
   }
@@ -79,6 +80,7 @@ public final class Handle {
       } else if (held != null && Bridge.cleat_release(raw) == 1) {
         tether = null;
         held.line().page().giveBack(held);
+        ledger.sequels().released(raw);
       }
     } finally {
       // Otherwise the Cleaner could get there first, and report a leak.

@@ -8,12 +8,19 @@ public enum Kind {
   MODULE("CudaModule"),
   GRAPH("CudaGraph"),
   DEVICE_BUFFER("DeviceBuffer"),
-  PINNED_BUFFER("PinnedBuffer");
+  PINNED_BUFFER("PinnedBuffer"),
+  WRAPPED_BUFFER("DeviceBuffer"),
+  GL_BUFFER("GlBuffer"),
+  GL_TEXTURE("GlTexture");
 
   private final String type;
 
   Kind(String type) {
     this.type = type;
+  }
+
+  boolean hasSize() {
+    return this == DEVICE_BUFFER || this == PINNED_BUFFER || this == WRAPPED_BUFFER;
   }
 
   /** The name of the class that users know it by. */

@@ -2,6 +2,7 @@ package dev.cleat.internal;
 
 import dev.cleat.internal.Line.Tether;
 import java.lang.ref.Cleaner.Cleanable;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -23,6 +24,7 @@ public final class Ledger {
   private final int device;
   private final Sites.Mode sites;
   private final @Nullable Audit audit;
+  private final Sequels sequels = new Sequels();
 
   /** A page is made by a thread that uses it, which keeps it off other pages' cache lines. */
   private final AtomicReferenceArray<@Nullable Page> pages =
@@ -43,14 +45,19 @@ public final class Ledger {
 
   /** Opens a context. A negative limit means the default. */
   public static Handle open(
-      int device, String name, long deviceLimit, long pinnedLimit, boolean isolated) {
+      int device,
+      String name,
+      long deviceLimit,
+      long pinnedLimit,
+      boolean isolated,
+      Duration wait) {
     NativeLoader.load();
     Sites.Mode sites = Sites.configuredMode();
     ALL.forEach(Ledger::settleIfDone);
     Text.Call open =
         (text, length) ->
             Bridge.cleat_context_open(device, text, length, deviceLimit, pinnedLimit, isolated);
-    long raw = Allocation.withRoom(() -> Status.check(Text.pass(name, open)));
+    long raw = Allocation.withRoom(() -> Waits.whileBusy(wait, () -> Text.pass(name, open)));
     Ledger ledger = new Ledger(raw, name, device, sites);
     Handle handle = new Handle(raw, ledger);
     ALL.add(ledger);
@@ -82,6 +89,10 @@ public final class Ledger {
 
   int device() {
     return device;
+  }
+
+  Sequels sequels() {
+    return sequels;
   }
 
   /** Books a new resource. If that fails, the resource is released. */
@@ -152,6 +163,9 @@ public final class Ledger {
   }
 
   void reportLeak(Entry entry) {
+    if (Flight.isOn()) {
+      FlightEvents.leak(entry);
+    }
     if (audit == null || !audit.noteLeak(entry)) {
       LeakLog.report(entry);
     }
@@ -169,6 +183,7 @@ public final class Ledger {
     }
     List<Entry> open = entries();
     lines().forEach(Line::strikeOut);
+    sequels.releasedAll();
     return open;
   }
 

@@ -89,11 +89,13 @@ final class Line implements Runnable {
       page.ledger().abandon();
       return;
     }
-    boolean released = lost != null && Bridge.cleat_release(lost.raw()) == 1;
-    if (released) {
-      Collector.countRelease();
+    if (lost == null || Bridge.cleat_release(lost.raw()) == 0) {
+      page.remove(this);
+      return;
     }
-    if (page.remove(this) != null && lost != null && released) {
+    Collector.countRelease();
+    page.ledger().sequels().released(lost.raw());
+    if (page.remove(this) != null) {
       page.ledger().reportLeak(lost);
     }
   }

@@ -2,7 +2,6 @@ package dev.cleat.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.Strings;
 import dev.cleat.CudaUnavailableException;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
@@ -20,12 +19,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class NativeLoader {
   private static final int CUDA_ERROR_SHARED_OBJECT_INIT_FAILED = 303;
-  private static final int CUDA_ERROR_NOT_SUPPORTED = 801;
+
+  /**
+   * A literal is one object in all class loaders. Two that loaded at once could each map a
+   * simulator, and the core would use one while other libraries found the other.
+   */
+  static final Object PROCESS_WIDE_LOCK = "dev.cleat: loading the natives";
 
   private static volatile boolean ready;
 
   /** Where the JNI library was loaded from, and so a place where code may run; null until then. */
-  private static @Nullable String usableParent;
+  private static volatile @Nullable String usableParent;
 
   private NativeLoader() {}
 
@@ -55,14 +59,18 @@ public final class NativeLoader {
    * @throws CudaUnavailableException if there is no folder to load it from
    * @throws UnsatisfiedLinkError if its {@code JNI_OnLoad} throws that
    */
-  public static synchronized void loadLibrary(String name) {
-    inUsableFolder(folder -> System.load(folder.extract(name)));
+  public static void loadLibrary(String name) {
+    synchronized (PROCESS_WIDE_LOCK) {
+      inUsableFolder(folder -> System.load(folder.extract(name)));
+    }
   }
 
-  private static synchronized void loadOnce() {
-    if (!ready) {
-      inUsableFolder(NativeLoader::loadBridgeAndDriver);
-      ready = true;
+  private static void loadOnce() {
+    synchronized (PROCESS_WIDE_LOCK) {
+      if (!ready) {
+        inUsableFolder(NativeLoader::loadBridgeAndDriver);
+        ready = true;
+      }
     }
   }
 
@@ -72,23 +80,21 @@ public final class NativeLoader {
       System.load(folder.extract("libjnicleat.so"));
       usableParent = folder.parent();
     }
-    checkVersion(Bridge.cleat_bridge_version(), Bridge.CLEAT_BRIDGE_VERSION);
-    String driver = Strings.nullToEmpty(System.getProperty("cleat.driver"));
-    if (driver.isEmpty()) {
-      driver = Strings.nullToEmpty(System.getenv("CLEAT_DRIVER"));
-    }
+    NativeLoaderChecks.checkCore();
+    String driver = Settings.get("cleat.driver");
     byte[] choice = driver.getBytes(UTF_8);
     byte[] simulator =
         NativeLoaderFolder.encode(driver.equals("sim") ? folder.extract("sim/libcuda.so.1") : "");
     Status.check(Bridge.cleat_load_driver(choice, choice.length, simulator, simulator.length));
   }
 
-  private interface Loading {
+  interface Loading {
     void loadFrom(NativeLoaderFolder folder) throws IOException;
   }
 
-  private static void inUsableFolder(Loading loading) {
-    checkPlatform(System.getProperty("os.name"), System.getProperty("os.arch"));
+  /** Tries one folder after another, until one allows the libraries in it to run. */
+  static void inUsableFolder(Loading loading) {
+    NativeLoaderChecks.checkPlatform(System.getProperty("os.name"), System.getProperty("os.arch"));
     List<String> failures = new ArrayList<>();
     for (String parent : parents()) {
       try (NativeLoaderFolder folder = new NativeLoaderFolder(parent)) {
@@ -100,14 +106,16 @@ public final class NativeLoader {
           if (!folder.isNamedIn(e)) {
             throw e;
           }
+          NativeLoaderChecks.checkNoVersionIsToBlame(String.valueOf(e.getMessage()));
           failures.add(parent + ": " + e.getMessage());
         }
       } catch (IOException | InvalidPathException e) {
         failures.add(parent + ": " + e);
       }
     }
-    throw new CudaUnavailableException(
+    throw Doctor.unavailable(
         CUDA_ERROR_SHARED_OBJECT_INIT_FAILED,
+        "natives",
         "Cleat's native libraries could not be loaded. Set -Dcleat.tmpdir to a writable folder"
             + " that is not mounted noexec. These were tried:\n  "
             + String.join("\n  ", failures));
@@ -126,26 +134,5 @@ public final class NativeLoader {
         .filter(parent -> !parent.isEmpty())
         .distinct()
         .toList();
-  }
-
-  static void checkPlatform(String system, String processor) {
-    if (!system.equals("Linux") || !(processor.equals("amd64") || processor.equals("x86_64"))) {
-      throw new CudaUnavailableException(
-          CUDA_ERROR_NOT_SUPPORTED,
-          "Cleat runs on Linux x86-64 only, and this is " + system + " on " + processor + ".");
-    }
-  }
-
-  private static void checkVersion(long core, long needed) {
-    if (core < needed) {
-      throw new CudaUnavailableException(
-          CUDA_ERROR_NOT_SUPPORTED,
-          "This process already holds an older Cleat core, of interface version "
-              + core
-              + ", and this jar needs version "
-              + needed
-              + ". The first core loaded serves the whole process: upgrade the other copies of"
-              + " Cleat in it, or have this one load first, and restart the process.");
-    }
   }
 }

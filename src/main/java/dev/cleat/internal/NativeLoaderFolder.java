@@ -40,15 +40,26 @@ final class NativeLoaderFolder implements AutoCloseable {
     return path.getBytes(Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8")));
   }
 
+  /** Opens one of the files that the native build has put in the jar. */
+  static InputStream open(String name) throws IOException {
+    String resource = "linux-x86_64/" + name;
+    InputStream content = NativeLoaderFolder.class.getResourceAsStream(resource);
+    if (content == null) {
+      throw new IOException(
+          "dev/cleat/internal/" + resource + " is missing: was Cleat's jar repackaged?");
+    }
+    return content;
+  }
+
   /** Copies one of the jar's libraries here, and returns its absolute path. */
   String extract(String name) throws IOException {
-    String resource = "linux-x86_64/" + name;
+    return extract(name, open(name));
+  }
+
+  /** The same for any content, which it closes. */
+  String extract(String name, InputStream content) throws IOException {
     Path file = folder.resolve(name);
-    try (InputStream library = NativeLoaderFolder.class.getResourceAsStream(resource)) {
-      if (library == null) {
-        throw new IOException(
-            "dev/cleat/internal/" + resource + " is missing: was Cleat's jar repackaged?");
-      }
+    try (InputStream library = content) {
       if (name.contains("/")) {
         made.push(Files.createDirectory(file.resolveSibling("")));
       }

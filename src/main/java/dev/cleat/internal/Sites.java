@@ -1,7 +1,6 @@
 package dev.cleat.internal;
 
 import com.google.common.base.Ascii;
-import com.google.common.base.Strings;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -14,7 +13,11 @@ final class Sites {
           "dev.cleat.ArrayCopies",
           "dev.cleat.CudaContext",
           "dev.cleat.CudaContext$Builder",
-          "dev.cleat.CudaStream");
+          "dev.cleat.CudaModule",
+          "dev.cleat.CudaStream",
+          "dev.cleat.TemplateKernels",
+          "dev.cleat.gl.CudaGl",
+          "dev.cleat.gl.Registration");
 
   private static final int MOST_FRAMES = 12;
 
@@ -54,14 +57,11 @@ final class Sites {
   }
 
   static Mode configuredMode() {
-    String setting = System.getProperty("cleat.sites", System.getenv("CLEAT_SITES"));
-    return switch (Ascii.toLowerCase(Strings.nullToEmpty(setting))) {
+    return switch (Ascii.toLowerCase(Settings.get("cleat.sites"))) {
       case "off" -> Mode.OFF;
       case "", "sampled" -> Mode.SAMPLED;
       case "always" -> Mode.ALWAYS;
-      default ->
-          throw new IllegalArgumentException(
-              "cleat.sites or CLEAT_SITES is \"" + setting + "\": use off, sampled or always.");
+      default -> throw Settings.refusal("cleat.sites", "off, sampled or always");
     };
   }
 

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.cleat.CudaContextLostException;
 import dev.cleat.CudaException;
 import dev.cleat.CudaOutOfMemoryException;
-import dev.cleat.CudaUnavailableException;
 
 /** Reads what bridge functions return. */
 public final class Status {
@@ -31,7 +30,7 @@ public final class Status {
     return switch (kind) {
       case Bridge.CLEAT_ERROR_OUT_OF_MEMORY -> new CudaOutOfMemoryException(code, message);
       case Bridge.CLEAT_ERROR_CONTEXT_LOST -> new CudaContextLostException(code, message);
-      case Bridge.CLEAT_ERROR_UNAVAILABLE -> new CudaUnavailableException(code, message);
+      case Bridge.CLEAT_ERROR_UNAVAILABLE -> Doctor.unavailable(code, message);
       case Bridge.CLEAT_ERROR_STATE -> new IllegalStateException(message);
       case Bridge.CLEAT_ERROR_ARGUMENT -> new IllegalArgumentException(message);
       case Bridge.CLEAT_ERROR_RANGE -> new IndexOutOfBoundsException(message);
@@ -39,9 +38,14 @@ public final class Status {
     };
   }
 
-  private static String take(long text) {
+  /** Frees a text or an error, and returns its words. */
+  static String take(long text) {
+    return new String(takeBytes(text), UTF_8);
+  }
+
+  static byte[] takeBytes(long text) {
     byte[] bytes = new byte[(int) Bridge.cleat_text_size(text)];
     Bridge.cleat_text_take(text, bytes);
-    return new String(bytes, UTF_8);
+    return bytes;
   }
 }

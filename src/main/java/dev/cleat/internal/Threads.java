@@ -1,19 +1,24 @@
 package dev.cleat.internal;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.security.PrivilegedAction;
+import java.time.Duration;
 import java.util.concurrent.ThreadFactory;
 
 /** Cleat's own threads, and what it needs to know about the caller's. */
-final class Threads {
+public final class Threads {
   private static final MethodHandle IS_VIRTUAL = findIsVirtual();
 
   private Threads() {}
 
-  /** Daemon threads that inherit nothing, and so keep no caller's class loader alive. */
+  /**
+   * Daemon threads that inherit nothing, and so keep no caller's class loader alive. Their context
+   * class loader is Cleat's own, by which a host knows whose log a leak report belongs in.
+   */
   static ThreadFactory named(String nameFormat) {
     return new ThreadFactoryBuilder()
         .setNameFormat(nameFormat)
@@ -22,7 +27,16 @@ final class Threads {
         .build();
   }
 
-  static boolean onVirtualThread() {
+  /** Waits for the threads to end, for so long in all. */
+  static void awaitEnd(Iterable<Thread> threads, Duration patience) {
+    long deadline = System.nanoTime() + patience.toNanos();
+    for (Thread thread : threads) {
+      Uninterruptibles.joinUninterruptibly(thread, Duration.ofNanos(deadline - System.nanoTime()));
+    }
+  }
+
+  /** Whether the caller runs on a virtual thread. */
+  public static boolean onVirtualThread() {
     try {
       return (boolean) IS_VIRTUAL.invokeExact(Thread.currentThread());
     } catch (Throwable e) {
@@ -38,7 +52,7 @@ final class Threads {
         Runtime.version().feature() < 24
             ? java.security.AccessController.doPrivileged(create)
             : create.run();
-    thread.setContextClassLoader(ClassLoader.getSystemClassLoader());
+    thread.setContextClassLoader(Threads.class.getClassLoader());
     return thread;
   }
 

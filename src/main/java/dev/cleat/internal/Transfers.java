@@ -3,6 +3,7 @@ package dev.cleat.internal;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import java.util.function.LongUnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Copies between Java's memory and the GPU's. An array is never held while anything is awaited. */
 public final class Transfers {
@@ -14,30 +15,41 @@ public final class Transfers {
   /** With {@code initialises}, the buffer's first use on another stream waits for this copy. */
   public static void upload(Handle stream, HostRange from, Region to, boolean initialises) {
     Region.checkFits(from.size(), to.size());
-    if (from.size() > Bridge.CLEAT_SMALL_UPLOAD) {
-      run(stream, to.slice(0, from.size()), false, initialises, mover(from, false));
-      return;
-    }
-    try {
-      Status.check(
-          Bridge.cleat_jni_small_upload(
-              stream.unfenced(),
-              to.handle().unfenced(),
-              to.offset(),
-              from.array(),
-              from.offset(),
-              from.size(),
-              initialises));
-    } finally {
-      stream.keepAlive();
-      to.handle().keepAlive();
+    Region target = to.slice(0, from.size());
+    if (from.size() <= Bridge.CLEAT_SMALL_COPY) {
+      copySmall(stream, target, from, false, initialises);
+    } else {
+      run(stream, target, false, initialises, mover(from, false));
     }
   }
 
   /** Copies the whole region, and waits for it. */
   public static void download(Handle stream, Region from, HostRange to) {
     checkDownload(from.size(), to.size(), to.width());
-    run(stream, from, true, false, mover(to, true));
+    if (from.size() <= Bridge.CLEAT_SMALL_COPY && !Threads.onVirtualThread()) {
+      copySmall(stream, from, to, true, false);
+    } else {
+      run(stream, from, true, false, mover(to, true));
+    }
+  }
+
+  private static void copySmall(
+      Handle stream, Region device, HostRange host, boolean toArray, boolean initialises) {
+    try (Activity activity = waitFor(toArray)) {
+      Status.check(
+          Bridge.cleat_jni_small_copy(
+              stream.unfenced(),
+              device.handle().unfenced(),
+              device.offset(),
+              host.array(),
+              host.offset(),
+              device.size(),
+              toArray,
+              initialises));
+    } finally {
+      stream.keepAlive();
+      device.handle().keepAlive();
+    }
   }
 
   static void checkDownload(long source, long target, int width) {
@@ -60,6 +72,10 @@ public final class Transfers {
           .handle()
           .call(raw -> Bridge.cleat_jni_pinned_copy(raw, own, array.array(), other, size, toArray));
     }
+  }
+
+  private static @Nullable Activity waitFor(boolean download) {
+    return Activity.waitFor(download ? "a download" : "an upload");
   }
 
   private static LongUnaryOperator mover(HostRange host, boolean toArray) {
@@ -90,7 +106,7 @@ public final class Transfers {
                                 device.size(),
                                 download,
                                 initialises)));
-    try {
+    try (Activity activity = waitFor(download)) {
       for (long left = device.size(); left > 0; left = Status.check(mover.applyAsLong(transfer))) {
         Waits.until(transfer);
       }

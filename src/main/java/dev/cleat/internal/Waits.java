@@ -1,7 +1,9 @@
 package dev.cleat.internal;
 
+import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 
 /**
  * Waiting for the GPU. A platform thread waits in the core. A virtual thread looks and parks in
@@ -11,10 +13,19 @@ public final class Waits {
   private static final long SHORTEST_PAUSE = TimeUnit.MICROSECONDS.toNanos(20);
   private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(50);
 
+  private static final int CUDA_ERROR_DEVICE_UNAVAILABLE = 46;
+
   private Waits() {}
 
+  /** Waits for an event. */
+  public static void forEvent(Handle event) {
+    try (Activity activity = Activity.waitFor("an event")) {
+      event.call(Waits::until);
+    }
+  }
+
   /** Waits for an event, a watch or a transfer's next piece. Returns 0. */
-  public static long until(long awaitable) {
+  static long until(long awaitable) {
     if (!Threads.onVirtualThread()) {
       Status.check(Bridge.cleat_wait(awaitable, Long.MAX_VALUE));
       return 0;
@@ -26,16 +37,37 @@ public final class Waits {
   }
 
   /** Takes one look. */
-  public static boolean isDone(long awaitable) {
+  static boolean isDone(long awaitable) {
     return Status.check(Bridge.cleat_wait(awaitable, 0)) == Bridge.CLEAT_DONE;
   }
 
   /** Waits for the work queued so far on a stream or a pinned buffer. */
   public static void forQueuedWork(Handle handle) {
-    if (!Threads.onVirtualThread()) {
-      handle.call(Bridge::cleat_synchronize);
-      return;
+    try (Activity activity = Activity.waitFor("queued work")) {
+      if (Threads.onVirtualThread()) {
+        watch(handle);
+      } else {
+        handle.call(Bridge::cleat_synchronize);
+      }
     }
+  }
+
+  /** Repeats a bridge call while the device is busy, and checks it. An interrupt ends this wait. */
+  static long whileBusy(Duration wait, LongSupplier open) {
+    long patience = TimeUnit.NANOSECONDS.convert(wait);
+    for (long start = System.nanoTime(); ; pause(start)) {
+      long status = open.getAsLong();
+      if (status >= 0
+          || Bridge.cleat_error_code(status) != CUDA_ERROR_DEVICE_UNAVAILABLE
+          || System.nanoTime() - start >= patience
+          || Thread.currentThread().isInterrupted()) {
+        return Status.check(status);
+      }
+      Status.take(status);
+    }
+  }
+
+  private static void watch(Handle handle) {
     long watch = handle.call(Bridge::cleat_watch);
     if (watch != 0) {
       try {
@@ -47,8 +79,10 @@ public final class Waits {
   }
 
   static void forClosing(long closing) {
-    for (long start = System.nanoTime(); !hasClosed(closing); ) {
-      pauseAtMost(start, TimeUnit.MILLISECONDS.toNanos(1));
+    try (Activity activity = Activity.waitFor("a context to close")) {
+      for (long start = System.nanoTime(); !hasClosed(closing); ) {
+        pauseAtMost(start, TimeUnit.MILLISECONDS.toNanos(1));
+      }
     }
   }
 

@@ -12,8 +12,7 @@ import org.bytedeco.javacpp.tools.InfoMapper;
         @Platform(
             include = {
               "bridge/bridge.hpp",
-              "bridge/compile.hpp",
-              "bridge/diagnosis.hpp",
+              "bridge/tools.hpp",
               "bridge/foreign.hpp",
               "bridge/graphics.hpp",
               "bridge/jni_arrays.hpp"

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.Serializable;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
@@ -85,6 +86,12 @@ final class Child {
   @CanIgnoreReturnValue
   Child environment(String name, String value) {
     jvm.environment(name, value);
+    return this;
+  }
+
+  @CanIgnoreReturnValue
+  Child alsoOnTheClassPath(Path entry) {
+    jvm.classPath(System.getProperty("java.class.path") + ":" + entry);
     return this;
   }
 

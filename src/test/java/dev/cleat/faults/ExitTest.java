@@ -152,7 +152,7 @@ class ExitTest {
           closing.stream().waitFor(end);
           Threads.start(rig.stream::synchronize).awaitInside("cleat_synchronize");
           Threads.start(rig.stream.whenDone()::join).awaitInside("join");
-          Threads.start(() -> rig.assertHolds(values, 1)).awaitInside("cleat_wait");
+          Threads.start(() -> rig.assertHolds(values, 1)).awaitInside("cleat_jni_small_copy");
           Threads.start(closing::close).awaitInside("forClosing");
         });
   }
@@ -235,7 +235,7 @@ class ExitTest {
               try (Stall stall = rig.stall(rig.stream)) {
                 done = rig.stream.whenDone();
                 downloading = Threads.start(() -> rig.assertHolds(values, 3));
-                downloading.awaitInside("cleat_wait");
+                downloading.awaitInside("cleat_jni_small_copy");
                 closing = Threads.start(rig::close);
                 closing.awaitInside("forClosing");
                 assertThat(done).isNotDone();

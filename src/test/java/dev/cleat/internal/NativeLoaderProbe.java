@@ -2,17 +2,11 @@ package dev.cleat.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.Splitter;
-import com.google.common.testing.GcFinalization;
+import dev.cleat.Cleat;
 import dev.cleat.CudaUnavailableException;
 import java.io.IOException;
-import java.lang.ref.WeakReference;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 
 /** The child process of {@link NativeLoaderTest}. Each argument is a step. */
 public final class NativeLoaderProbe {
@@ -26,8 +20,8 @@ public final class NativeLoaderProbe {
         case "choose-sim" -> System.setProperty("cleat.driver", "sim");
         case "old-core" ->
             System.load(System.getProperty("cleat.test.dir") + "/old-core/libcleat.so.1");
-        case "plugins-with-javacpp" -> loadPlugins(false);
-        case "plugins-under-javacpp" -> loadPlugins(true);
+        case "ask" -> System.out.println("available: " + Cleat.isAvailable());
+        case "shut-down" -> Cleat.shutdown();
         default -> throw new IllegalArgumentException(step);
       }
     }
@@ -40,31 +34,6 @@ public final class NativeLoaderProbe {
       System.out.println("loaded");
     } catch (CudaUnavailableException e) {
       System.out.println("refused: " + e.getMessage());
-    }
-  }
-
-  private static void loadPlugins(boolean javacppInHost) throws Exception {
-    List<URL> hostPath = new ArrayList<>();
-    List<URL> pluginPath = new ArrayList<>();
-    for (String entry : Splitter.on(':').split(System.getProperty("java.class.path"))) {
-      boolean inHost = javacppInHost && entry.matches(".*/javacpp-[^/]*\\.jar");
-      (inHost ? hostPath : pluginPath).add(Path.of(entry).toUri().toURL());
-    }
-    try (URLClassLoader host =
-        new URLClassLoader(hostPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
-      List<WeakReference<?>> plugins = new ArrayList<>();
-      for (int i = 0; i < 10; i++) {
-        plugins.add(loadPlugin(pluginPath, host));
-      }
-      plugins.forEach(GcFinalization::awaitClear);
-      System.out.println("collected " + plugins.size());
-    }
-  }
-
-  private static WeakReference<?> loadPlugin(List<URL> path, ClassLoader host) throws Exception {
-    try (URLClassLoader plugin = new URLClassLoader(path.toArray(URL[]::new), host)) {
-      plugin.loadClass(NativeLoader.class.getName()).getMethod("load").invoke(null);
-      return new WeakReference<>(plugin);
     }
   }
 

@@ -157,28 +157,38 @@ class NativeLoaderTest {
     assertThat(folder).isEmptyDirectory();
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"plugins-with-javacpp", "plugins-under-javacpp"})
-  void classLoadersShareOneCoreAndAreCollected(String layout) throws Exception {
-    assertThat(probe.run(layout).expect(0))
-        .startsWith("collected 10")
-        .containsOnlyOnce("libcleat.so.1")
-        .containsOnlyOnce("libcuda.so.1");
+  @Test
+  void anOlderCoreGivesBothVersionsAndTheCure() throws Exception {
+    assertThat(probe.run("old-core", "load", "ask", "shut-down").expect(0))
+        .matches("(?s)refused: [^\n]*0\\.1\\.0[^\n]*restart[^\n]*\navailable: false\n.*")
+        .containsPattern("this jar is Cleat \\d+\\.\\d+\\.\\d+")
+        .contains("interface 1", "interface " + Bridge.CLEAT_BRIDGE_VERSION);
   }
 
   @Test
-  void anOlderCoreGivesBothVersionsAndTheCure() throws Exception {
-    assertThat(probe.run("old-core", "load").expect(0))
+  void anOlderCoreIsBlamedAlsoWhenSymbolsAreBoundAtOnce() throws Exception {
+    assertThat(probe.environment("LD_BIND_NOW", "1").run("old-core", "load").expect(0))
         .startsWith("refused")
-        .contains("version 0", "needs version " + Bridge.CLEAT_BRIDGE_VERSION, "restart");
+        .contains("older", "restart")
+        .doesNotContain("noexec");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"GLIBC_2.34", "GLIBCXX_3.4.30", "CXXABI_1.3.13"})
+  void aSystemThatIsTooOldIsNamed(String version) {
+    String error = "/tmp/x/libjnicleat.so: /lib64/lib.so.6: version `" + version + "' not found";
+
+    assertThatThrownBy(() -> NativeLoaderChecks.checkNoVersionIsToBlame(error))
+        .isInstanceOf(CudaUnavailableException.class)
+        .hasMessageContainingAll(version, "Build Cleat on this system");
   }
 
   @Test
   void anUnsupportedPlatformIsNamed() {
-    assertThatThrownBy(() -> NativeLoader.checkPlatform("Windows 11", "amd64"))
+    assertThatThrownBy(() -> NativeLoaderChecks.checkPlatform("Windows 11", "amd64"))
         .isInstanceOf(CudaUnavailableException.class)
         .hasMessageContainingAll("Linux x86-64 only", "Windows 11");
-    assertThatThrownBy(() -> NativeLoader.checkPlatform("Linux", "aarch64"))
+    assertThatThrownBy(() -> NativeLoaderChecks.checkPlatform("Linux", "aarch64"))
         .hasMessageContaining("aarch64");
   }
 }

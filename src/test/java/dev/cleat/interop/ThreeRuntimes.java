@@ -26,14 +26,6 @@ final class ThreeRuntimes {
 
   private static native int fill(long address, int count, int value, long stream);
 
-  private static Pointer at(long where) {
-    return new Pointer() {
-      {
-        address = where;
-      }
-    };
-  }
-
   static void startCleat() {
     CudaContext.open(0).close();
   }
@@ -53,9 +45,10 @@ final class ThreeRuntimes {
       DeviceBuffer fromCleat = stream.upload(numbers);
       try (CudaBorrow raw = stream.borrow(fromCleat)) {
         long cells = raw.address(fromCleat);
-        CUstream_st queue = new CUstream_st(at(raw.stream()));
+        CUstream_st queue = Presets.stream(raw);
+        Pointer middle = Presets.pointer(raw, fromCleat.slice(4, 8));
         check(fill(fromPresets.address(), 2, 7, raw.stream()));
-        check(cudaMemcpyAsync(at(cells + 4), fromPresets, 8, cudaMemcpyDeviceToDevice, queue));
+        check(cudaMemcpyAsync(middle, fromPresets, 8, cudaMemcpyDeviceToDevice, queue));
         check(fill(cells, 1, 5, raw.stream()));
       }
       stream.launch(square, LaunchConfig.of(1, 4), fromCleat);

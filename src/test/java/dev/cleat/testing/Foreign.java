@@ -32,6 +32,9 @@ public final class Foreign {
   /** Retains the primary context, and makes it current. */
   public static native void retain();
 
+  /** Whether anyone in the process holds the primary context. */
+  public static native boolean primaryContextIsActive();
+
   /** Undoes one {@link #retain}, and leaves no context current. */
   public static native void release();
 

@@ -1,5 +1,0 @@
-#pragma once
-
-#include <cstdint>
-
-/// Run-time compilation and profiler ranges. The conventions of bridge.hpp hold.

@@ -1,0 +1,92 @@
+package dev.cleat.gl;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import dev.cleat.CudaContext;
+import dev.cleat.CudaStream;
+import dev.cleat.internal.Bridge;
+import dev.cleat.internal.Handle;
+import dev.cleat.internal.Internals;
+import dev.cleat.internal.Kind;
+import dev.cleat.internal.Text;
+import dev.cleat.internal.Threads;
+
+/** What a registered buffer and a registered texture have in common. */
+final class Registration {
+  private final Handle handle;
+
+  Registration(CudaContext gpu, Kind kind, int target, int name) {
+    Handle context = Internals.door().queue(gpu.stream()).context();
+    long made =
+        context.call(
+            raw ->
+                onThisThread(
+                    (thread, size) -> Bridge.cleat_gl_register(raw, target, name, thread, size)));
+    handle = context.adopt(made, kind, 0);
+  }
+
+  /** Makes a bridge call that takes the name of the calling thread, and returns its status. */
+  static long onThisThread(Text.Call call) {
+    checkState(
+        !Threads.onVirtualThread(),
+        "A virtual thread cannot use OpenGL, since the current context belongs to its carrier.");
+    return Text.pass(Thread.currentThread().getName(), call);
+  }
+
+  void close() {
+    handle.close();
+    if (!Threads.onVirtualThread()) {
+      Bridge.cleat_gl_carry_out_releases(false);
+    }
+  }
+
+  /** The time between a map and its unmap. It keeps the registration from being collected. */
+  final class Scope {
+    private final Thread owner = Thread.currentThread();
+    private final CudaStream stream;
+    private final Handle mapping;
+    private final long[] shape = new long[5];
+    private volatile boolean closed;
+
+    Scope(CudaStream stream) {
+      this.stream = stream;
+      mapping =
+          handle.lend(
+              onStream(
+                  (raw, queue, thread, size) ->
+                      Bridge.cleat_gl_map(raw, queue, thread, size, shape)));
+    }
+
+    Handle mapping() {
+      return mapping;
+    }
+
+    /** The bytes, and then a texture's width, height, depth and bytes in a texel. */
+    long shape(int index) {
+      return shape[index];
+    }
+
+    Handle queue() {
+      return Internals.door().queue(stream);
+    }
+
+    void close() {
+      if (!closed) {
+        checkState(owner.equals(Thread.currentThread()), "The mapping belongs to %s.", owner);
+        onStream(Bridge::cleat_gl_unmap);
+        closed = true;
+      }
+    }
+
+    private long onStream(StreamCall call) {
+      return handle.call(
+          raw ->
+              queue()
+                  .call(queue -> onThisThread((name, size) -> call.with(raw, queue, name, size))));
+    }
+  }
+
+  private interface StreamCall {
+    long with(long object, long queue, byte[] thread, int threadSize);
+  }
+}

@@ -1,0 +1,143 @@
+package dev.cleat;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.cleat.testing.Nvrtc;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CompileTest extends GpuTestBase {
+  private static final String KERNELS =
+      """
+      __device__ int calls;
+      extern "C" __global__ void plain(int* out) { *out = 1; }
+      namespace filters {
+      __global__ void named(int* out) { *out = 2; }
+      __global__ void twice(int* out) { *out = 3; }
+      __global__ void twice(int* out, int more) { *out = 3 + more; }
+      template <typename T, unsigned N> __global__ void sized(int* out) { *out = sizeof(T) * N; }
+      template <int N> __global__ void counted(int* out) { *out = calls += N; }
+      template __global__ void counted<1>(int*);
+      }
+      """;
+
+  @BeforeEach
+  void useACacheOfItsOwn(@TempDir Path cache) {
+    System.setProperty("cleat.nvrtc", Nvrtc.folder().toString());
+    System.setProperty("cleat.kernel.cache", cache.toString());
+  }
+
+  @AfterEach
+  void forgetTheSettings() {
+    System.clearProperty("cleat.nvrtc");
+    System.clearProperty("cleat.kernel.cache");
+  }
+
+  private int resultOf(CudaModule code, String name) {
+    DeviceBuffer out = upload(0);
+    stream.launch(code.kernel(name), ONE, out);
+    return ints(out)[0];
+  }
+
+  private static String storing(String expression) {
+    return "__global__ void store(int* out) { *out = " + expression + "; }";
+  }
+
+  @Test
+  void itTargetsTheDeviceUnlessToldOtherwiseAndTakesOptions() {
+    CudaDevice device = gpu.device();
+    int own = 100 * device.computeCapabilityMajor() + 10 * device.computeCapabilityMinor();
+    String source = storing("__CUDA_ARCH__ + MORE");
+
+    assertThat(resultOf(keep(gpu.compile(source, "-DMORE=1")), "store")).isEqualTo(own + 1);
+    assertThat(resultOf(keep(gpu.compile(source, "-DMORE=2")), "store")).isEqualTo(own + 2);
+    assertThat(resultOf(keep(gpu.compile(source, "-DMORE=0", "-arch=compute_75")), "store"))
+        .isEqualTo(750);
+  }
+
+  @Test
+  void kernelsAreFoundByTheirNamesInCpp() {
+    CudaModule code = keep(gpu.compile(KERNELS));
+
+    assertThat(resultOf(code, "plain")).isEqualTo(1);
+    assertThat(resultOf(code, "filters::named")).isEqualTo(2);
+    assertThat(resultOf(code, "::filters::twice(int *)")).isEqualTo(3);
+    assertThat(code.kernel("filters::twice(int*, int)").parameters()).hasSize(2);
+    assertRefused(() -> code.kernel("filters::twice"), "several", "filters::twice(int*, int)");
+    assertRefused(
+        () -> code.kernel("named"), "no kernel \"named\"", "filters::named(int*)", "plain");
+  }
+
+  @Test
+  void aTemplateIsInstantiatedOnDemandAndClosesWithItsModule() {
+    CudaModule code = gpu.compile(KERNELS);
+
+    assertThat(resultOf(code, "filters::sized<double, 3>")).isEqualTo(24);
+    assertThat(resultOf(code, "filters::sized<char, 5>")).isEqualTo(5);
+    Kernel kernel = code.kernel("filters::sized<char, 5>");
+    assertThat(kernel.name()).isEqualTo("filters::sized<char, 5>");
+    assertRefused(
+        () -> code.kernel("filters::sized<nonsense, 1>"), "no kernel", "nonsense", "error");
+    code.close();
+    assertClosed(() -> stream.launch(kernel, ONE, upload(0)), "module");
+    assertClosed(() -> code.kernel("filters::sized<int, 1>"), "module");
+  }
+
+  @Test
+  void aTemplateNeverGetsItsOwnCopyOfAVariable() {
+    CudaModule code = keep(gpu.compile(KERNELS));
+    stream.copy(new int[] {40}, code.global("calls"));
+
+    assertThat(resultOf(code, "filters::counted<1>")).isEqualTo(41);
+    assertThat(resultOf(code, "filters::counted<2 - 1>")).isEqualTo(42);
+    assertRefused(() -> code.kernel("filters::counted<2>"), "[calls]", "template __global__ void");
+  }
+
+  @Test
+  void anErrorComesWithTheCompilersLog() {
+    assertThatThrownBy(() -> gpu.compile("\n" + storing("missing")))
+        .isExactlyInstanceOf(CudaException.class)
+        .hasMessageContainingAll("source.cu(2)", "\"missing\" is undefined");
+    assertRefused(() -> gpu.compile(storing("1"), "--no-such-option"), "--no-such-option");
+    assertRefused(() -> gpu.compile(storing("1"), "-dlto"), "no code that loads");
+    assertRefused(() -> gpu.compile("\0"), "NUL");
+    assertRefused(() -> keep(gpu.compile("")).kernel("any"), "no kernels");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"\uFEFF%s", "// caf\u00e9\r\n%s\r\n", "\t%s  // no final newline"})
+  void sourceMayBeSavedAsEditorsSaveIt(String form) {
+    assertThat(resultOf(keep(gpu.compile(form.replace("%s", storing("7")))), "store")).isEqualTo(7);
+  }
+
+  @Test
+  void aChangedHeaderOfTheUsersIsAlwaysSeen(@TempDir Path folder) throws IOException {
+    Path header = folder.resolve("value.h");
+    for (int value : List.of(1, 2)) {
+      Files.writeString(header, "#define VALUE " + value, UTF_8);
+      String source = "#include <value.h>\n" + storing("VALUE");
+      String absolute = "#include \"" + header + "\"\n" + storing("VALUE");
+
+      assertThat(resultOf(keep(gpu.compile(source, "-I" + folder)), "store")).isEqualTo(value);
+      assertThat(resultOf(keep(gpu.compile(absolute)), "store")).isEqualTo(value);
+    }
+  }
+
+  @Test
+  void aClosedContextIsRefused() {
+    CudaContext closed = CudaContext.open(0);
+    closed.close();
+
+    assertClosed(() -> closed.compile(storing("1")), "context");
+  }
+}

@@ -1,0 +1,125 @@
+package dev.cleat.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import dev.cleat.CudaContext;
+import dev.cleat.CudaStream;
+import dev.cleat.DeviceBuffer;
+import dev.cleat.PinnedBuffer;
+import dev.cleat.examples.jni.Scaler;
+import dev.cleat.gl.CudaGl;
+import dev.cleat.gl.GlBuffer;
+import dev.cleat.junit.Simulator;
+import org.junit.jupiter.api.Test;
+
+/** Streams and buffers that Java shares with a user's own C++. */
+class OwnJniTest {
+  private static Child withTheLibrary(Child child) {
+    return child.options("-Djava.library.path=" + System.getProperty("cleat.test.dir"));
+  }
+
+  /** The library's CUDA runtime keeps its context and its kernel until the process ends. */
+  private static String run(Child.Scenario scenario) throws Exception {
+    return withTheLibrary(Child.create())
+        .run(
+            () -> {
+              scenario.run();
+              Child.leaveThingsOpen();
+              if (Simulator.isActive()) {
+                Threads.await("all is released", () -> Simulator.get("objects") == 2);
+                assertThat(Simulator.get("violations")).isZero();
+              }
+            })
+        .expect(0);
+  }
+
+  private static void runQuietly(Child.Scenario scenario) throws Exception {
+    assertThat(run(scenario)).isEmpty();
+  }
+
+  @Test
+  void theExamplePrintsItsSums() throws Exception {
+    assertThat(run(() -> Scaler.main(new String[0]))).isEqualTo("60\n120\n");
+  }
+
+  @Test
+  void javaGoesOnAfterCppHasLetGoAndTheLastToLetGoReleases() throws Exception {
+    runQuietly(
+        () -> {
+          try (CudaContext gpu = CudaContext.open(0)) {
+            CudaStream stream = gpu.newStream();
+            DeviceBuffer values = stream.upload(new int[] {1, 2, 3, 4});
+            PinnedBuffer result = gpu.allocatePinned(16);
+            try (Scaler scaler = new Scaler(stream, values.slice(4, 8), result.slice(8, 8))) {
+              assertThat(scaler.scaleAndSum(10)).isEqualTo(50);
+            }
+            int[] seen = new int[4];
+            stream.copy(values, seen);
+            assertThat(seen).containsExactly(1, 20, 30, 4);
+
+            try (Scaler scaler = new Scaler(stream, values, result)) {
+              values.close();
+              stream.close();
+              assertThatIllegalStateException().isThrownBy(() -> gpu.stream().fillInts(values, 0));
+              assertThat(gpu.memoryStats().deviceLiveBytes()).isEqualTo(16);
+              assertThat(scaler.scaleAndSum(2)).isEqualTo(110);
+            }
+            assertThat(gpu.memoryStats().deviceLiveBytes()).isZero();
+          }
+        });
+  }
+
+  @Test
+  void cppGoesOnAfterJavasContextHasBeenClosedOrCollected() throws Exception {
+    runQuietly(
+        () -> {
+          Garbage.allowLeaks();
+          try (Scaler afterClose = shareAndLetGo(true);
+              Scaler afterCollection = shareAndLetGo(false)) {
+            Garbage.collectDownTo(0);
+            assertThat(afterClose.scaleAndSum(2)).isEqualTo(6);
+            assertThat(afterCollection.scaleAndSum(3)).isEqualTo(9);
+          }
+        });
+  }
+
+  private static Scaler shareAndLetGo(boolean close) {
+    CudaContext gpu = CudaContext.open(0);
+    Scaler scaler =
+        new Scaler(gpu.stream(), gpu.stream().upload(new int[] {1, 2}), gpu.allocatePinned(8));
+    if (close) {
+      gpu.close();
+    }
+    return scaler;
+  }
+
+  @Test
+  void whatIsNullClosedOrOnlyMappedIsRefusedAndNothingIsKept() throws Exception {
+    withTheLibrary(OpenGl.child())
+        .runQuietly(
+            () -> {
+              try (var gl = OpenGl.context();
+                  CudaContext gpu = CudaContext.open(0)) {
+                CudaStream stream = gpu.stream();
+                DeviceBuffer values = gpu.allocate(4);
+                PinnedBuffer result = gpu.allocatePinned(4);
+                assertThatIllegalArgumentException()
+                    .isThrownBy(() -> new Scaler(stream, values, null))
+                    .withMessage("The object is not a PinnedBuffer.");
+                values.close();
+                assertThat(gpu.memoryStats().deviceLiveBytes()).isZero();
+                assertThatIllegalStateException()
+                    .isThrownBy(() -> new Scaler(stream, values, result))
+                    .withMessage("The buffer is closed.");
+                try (GlBuffer.Mapping mapped =
+                    CudaGl.registerBuffer(gpu, OpenGl.buffer(1)).map(stream)) {
+                  assertThatIllegalStateException()
+                      .isThrownBy(() -> new Scaler(stream, mapped.buffer(), result))
+                      .withMessageContaining("cannot be shared");
+                }
+              }
+            });
+  }
+}

@@ -1,0 +1,81 @@
+package dev.cleat.faults;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cleat.CudaContext;
+import dev.cleat.hosts.Guest;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.ref.WeakReference;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Follows the class loaders that a host lets go of, and what its process holds meanwhile. */
+final class Reloads {
+  /** For Cleaners and a client's timer, which start on first need. */
+  private static final int SPARE_THREADS = 4;
+
+  /** What the process holds at one moment. */
+  record Level(int threads, int descriptors, long freeDeviceBytes) {}
+
+  private final List<WeakReference<ClassLoader>> unloaded = new ArrayList<>();
+
+  /** A child whose own threads do not come and go. */
+  static Child steadyChild() {
+    return Child.create()
+        .options("-XX:-UseDynamicNumberOfCompilerThreads", "-XX:CICompilerCount=1");
+  }
+
+  void add(WeakReference<ClassLoader> loader) {
+    unloaded.add(loader);
+  }
+
+  /** Waits until every loader has been collected, and only so many JNI libraries are left. */
+  void awaitCollection(int bindingsLeft) {
+    Garbage.collectUntil(
+        () -> survivors() == 0 && mapped("libjnicleat.so") == bindingsLeft,
+        () -> Map.of("loaders", survivors(), "JNI libraries", mapped("libjnicleat.so")));
+  }
+
+  /** Takes the level with a context of the host's own, which gives back nothing for others. */
+  static Level level() {
+    try (CudaContext gauge = CudaContext.open(0)) {
+      return new Level(Footprint.threads(), Footprint.descriptors(), gauge.freeDeviceMemory());
+    }
+  }
+
+  static void assertFlat(Level early, Level late) {
+    assertThat(late.threads()).as("threads").isLessThanOrEqualTo(early.threads() + SPARE_THREADS);
+    assertThat(late.descriptors()).as("descriptors").isLessThanOrEqualTo(early.descriptors() + 2);
+    assertThat(early.freeDeviceBytes() - late.freeDeviceBytes())
+        .as("the growth of device memory")
+        .isLessThan(Guest.BALLAST);
+    assertOneCore();
+  }
+
+  static void assertOneCore() {
+    assertThat(mapped("libcleat.so.1")).as("cores").isOne();
+    assertThat(mapped("libcuda.so")).as("drivers").isOne();
+  }
+
+  private long survivors() {
+    return unloaded.stream().filter(loader -> !loader.refersTo(null)).count();
+  }
+
+  /** How many files of this name the process has loaded. */
+  private static long mapped(String library) {
+    try {
+      return Files.readAllLines(Path.of("/proc/self/maps"), ISO_8859_1).stream()
+          .filter(line -> line.contains("/" + library))
+          .map(line -> line.substring(line.indexOf('/')))
+          .distinct()
+          .count();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

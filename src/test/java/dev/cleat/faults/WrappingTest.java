@@ -1,0 +1,229 @@
+package dev.cleat.faults;
+
+import static dev.cleat.faults.Rig.LARGE;
+import static dev.cleat.faults.Rig.SMALL;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import com.google.common.testing.GcFinalization;
+import com.google.common.util.concurrent.Uninterruptibles;
+import dev.cleat.Cleat;
+import dev.cleat.CudaBorrow;
+import dev.cleat.CudaContext;
+import dev.cleat.CudaGraph;
+import dev.cleat.CudaStream;
+import dev.cleat.DeviceBuffer;
+import dev.cleat.PinnedBuffer;
+import dev.cleat.testing.Foreign;
+import dev.cleat.testing.Stall;
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+
+/** Memory and streams that another library owns. */
+class WrappingTest {
+  private interface Scenario extends Serializable {
+    void run(Rig rig) throws Exception;
+  }
+
+  private static String run(Scenario scenario) throws Exception {
+    return Child.create()
+        .run(
+            () -> {
+              Foreign.retain();
+              try (Rig rig = new Rig()) {
+                scenario.run(rig);
+              }
+              Foreign.release();
+            })
+        .expect(0);
+  }
+
+  private static void runQuietly(Scenario scenario) throws Exception {
+    assertThat(run(scenario)).isEmpty();
+  }
+
+  @Test
+  void borrowedMemoryServesAsABufferAndIsNeverFreed() throws Exception {
+    runQuietly(
+        rig -> {
+          long address = Foreign.allocate(SMALL);
+          try (DeviceBuffer tail = rig.gpu.wrapMemory(address + 64, SMALL - 64)) {
+            rig.stream.fillInts(tail, 40);
+            rig.add(rig.stream, tail, tail, 2);
+            rig.assertHolds(tail, 42);
+            assertThat(rig.gpu.memoryStats().deviceLiveBytes()).isZero();
+          }
+          assertThat(rig.gpu.wrapMemory(0, 0).size()).isZero();
+          rig.close();
+          assertThat(Foreign.read(address + 64)).isEqualTo(42);
+          Foreign.free(address);
+        });
+  }
+
+  @Test
+  void aRangeThatIsNotTheContextsMemoryIsRefusedAndStaysTheCallers() throws Exception {
+    runQuietly(
+        rig -> {
+          long address = Foreign.allocate(SMALL);
+          Runnable never = () -> System.out.println("released");
+          assertThatIllegalArgumentException()
+              .isThrownBy(() -> rig.gpu.wrapMemory(address + 8, SMALL, never))
+              .withMessageContaining("4088 bytes left");
+          assertThatIllegalArgumentException()
+              .isThrownBy(() -> rig.gpu.wrapMemory(4096, 1, never))
+              .withMessage("The address 0x1000 is not device memory.");
+          assertThatIllegalArgumentException()
+              .isThrownBy(() -> rig.gpu.wrapMemory(address, -1, never));
+          long stream = Foreign.createStream();
+          try (CudaContext apart = CudaContext.builder(0).isolated().open()) {
+            assertThatIllegalArgumentException()
+                .isThrownBy(() -> apart.wrapMemory(address, 4, never))
+                .withMessageContaining("another driver context");
+            assertThatIllegalArgumentException().isThrownBy(() -> apart.wrapStream(stream, never));
+          }
+          assertThatIllegalArgumentException()
+              .isThrownBy(() -> rig.gpu.wrapStream(2, never))
+              .withMessageContaining("per-thread");
+          rig.close();
+          assertThatIllegalStateException().isThrownBy(() -> rig.gpu.wrapMemory(address, 4, never));
+          Foreign.destroyStream(stream);
+          Foreign.free(address);
+        });
+  }
+
+  @Test
+  void aReleaseActionRunsOnceWhenNeitherWorkNorAGraphNeedsTheMemory() throws Exception {
+    runQuietly(
+        rig -> {
+          long address = Foreign.allocate(SMALL);
+          Semaphore releases = new Semaphore(0);
+          DeviceBuffer wrapped = rig.gpu.wrapMemory(address, SMALL, releases::release);
+          CudaGraph graph = rig.stream.capture(() -> rig.stream.fillInts(wrapped, 7));
+          Threads.inParallel(4, i -> wrapped.close());
+          assertThat(releases.tryAcquire(50, TimeUnit.MILLISECONDS)).as("with a graph").isFalse();
+          try (Stall stall = rig.stall(rig.stream)) {
+            rig.stream.launch(graph);
+            graph.close();
+            assertThat(releases.tryAcquire(50, TimeUnit.MILLISECONDS)).as("with work").isFalse();
+          }
+          releases.acquire();
+          assertThat(Foreign.read(address)).isEqualTo(7);
+          rig.close();
+          assertThat(releases.tryAcquire(50, TimeUnit.MILLISECONDS)).as("again").isFalse();
+          Foreign.free(address);
+        });
+  }
+
+  @Test
+  void collectionAndAContextsCloseRunTheActionsTooAndOneThatThrowsIsLogged() throws Exception {
+    String output =
+        run(
+            rig -> {
+              Garbage.allowLeaks();
+              long address = Foreign.allocate(SMALL);
+              CountDownLatch collected = new CountDownLatch(1);
+              rig.gpu.wrapMemory(address, SMALL, collected::countDown);
+              GcFinalization.await(collected);
+
+              CountDownLatch closed = new CountDownLatch(2);
+              long stream = Foreign.createStream();
+              rig.gpu.wrapMemory(address, SMALL, () -> Integer.parseInt("on purpose")).close();
+              DeviceBuffer kept = rig.gpu.wrapMemory(address, SMALL, closed::countDown);
+              CudaStream queue = rig.gpu.wrapStream(stream, closed::countDown);
+              queue.fillInts(kept, 3);
+              rig.close();
+              closed.await();
+              Cleat.shutdown();
+              assertThat(Foreign.read(address)).isEqualTo(3);
+              Foreign.destroyStream(stream);
+              Foreign.free(address);
+            });
+    assertThat(output).containsOnlyOnce("A release action threw").contains("on purpose");
+  }
+
+  @Test
+  void afterAResetNoActionRunsSinceTheAddressMayBeSomeoneElses() throws Exception {
+    runQuietly(
+        rig -> {
+          DeviceBuffer wrapped =
+              rig.gpu.wrapMemory(
+                  Foreign.allocate(SMALL), SMALL, () -> System.out.println("released"));
+          Foreign.reset();
+          wrapped.close();
+          Cleat.shutdown();
+        });
+  }
+
+  @Test
+  void workOnAWrappedStreamIsOrderedWithItsOwnersAndAWaitCoversBoth() throws Exception {
+    runQuietly(
+        rig -> {
+          long address = Foreign.allocate(4);
+          long created = Foreign.createStream();
+          DeviceBuffer cell = rig.gpu.wrapMemory(address, 4);
+          for (long stream : new long[] {created, 0}) {
+            try (CudaStream queue = rig.gpu.wrapStream(stream)) {
+              Foreign.write(stream, address, 40);
+              rig.add(queue, cell, cell, 2);
+              Rig.assertHolds(queue, cell, 42);
+              rig.assertWorks(queue);
+              try (CudaGraph graph = queue.capture(() -> rig.add(queue, cell, cell, 1))) {
+                queue.launch(graph);
+              }
+              Rig.assertHolds(queue, cell, 43);
+
+              CountDownLatch ran = new CountDownLatch(1);
+              Foreign.launchHostFunction(stream, () -> sleepAndCount(ran));
+              queue.synchronize();
+              assertThat(ran.getCount()).isZero();
+            }
+          }
+          try (CudaStream queue = rig.gpu.wrapStream(created)) {
+            Foreign.beginCapture(created);
+            Foreign.write(created, address, 1);
+            assertThatIllegalStateException()
+                .isThrownBy(() -> queue.fillInts(cell, 2))
+                .withMessageContaining("capturing");
+            Foreign.endCaptureAndReplay(created);
+            Rig.assertHolds(queue, cell, 1);
+          }
+          Foreign.destroyStream(created);
+          Foreign.free(address);
+        });
+  }
+
+  private static void sleepAndCount(CountDownLatch latch) {
+    Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(50));
+    latch.countDown();
+  }
+
+  @Test
+  void itsOwnerMayDestroyAWrappedStreamWhileWorkOnItStillHoldsBuffers() throws Exception {
+    runQuietly(
+        rig -> {
+          long stream = Foreign.createStream();
+          DeviceBuffer result = rig.filled(LARGE, 0);
+          CudaStream queue = rig.gpu.wrapStream(stream);
+          DeviceBuffer source = queue.allocate(LARGE);
+          PinnedBuffer seen = rig.pinned(LARGE, 0);
+          try (Stall stall = rig.stall(queue)) {
+            queue.fillInts(source, 5);
+            queue.copy(source, result);
+            queue.copy(result, seen);
+            try (CudaBorrow raw = queue.borrow(source)) {
+              Foreign.write(raw.stream(), raw.address(source), 6);
+            }
+            queue.close();
+            Foreign.destroyStream(stream);
+            source.close();
+            rig.filled(LARGE, -1).close();
+          }
+          Rig.assertHolds(seen, 5);
+        });
+  }
+}

@@ -1,0 +1,23 @@
+package dev.cleat.testing;
+
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** The NVRTC that the tests use. */
+public final class Nvrtc {
+  private Nvrtc() {}
+
+  /** The folder that scripts/test has installed, or else the toolkit's. */
+  public static Path folder() {
+    String toolkit = Objects.requireNonNullElse(System.getenv("CUDA_HOME"), "/usr/local/cuda");
+    return Stream.of(System.getProperty("cleat.test.nvrtc", ""), toolkit + "/lib64")
+        .map(Path::of)
+        .filter(folder -> Files.exists(folder.resolve("libnvrtc.so.13")))
+        .findFirst()
+        .orElseGet(() -> abort("There is no NVRTC. scripts/test installs it."));
+  }
+}
