@@ -33,6 +33,7 @@ final class JcudaSide implements Side {
   }
 
   private final CUstream stream = new CUstream();
+  private final CUstream defaultStream = new CUstream();
   private final CUdeviceptr address = new CUdeviceptr();
   private final Pointer pinned = new Pointer();
   private final CUdeviceptr[] slots;
@@ -108,11 +109,12 @@ final class JcudaSide implements Side {
     }
   }
 
-  /** The driver may return a moment before the last piece arrives. That is left in its favour. */
+  /** The driver's blocking copy returns once it has staged the last piece, before that arrives. */
   @Override
   public void upload(float[] from, int offset, int length, int slot) {
     Pointer source = Pointer.to(from).withByteOffset(4L * offset);
     check(JCudaDriver.cuMemcpyHtoD(slots[slot], source, 4L * length));
+    check(JCudaDriver.cuStreamSynchronize(defaultStream));
   }
 
   @Override

@@ -36,5 +36,6 @@ public final class WebGuest extends HttpServlet {
   @Override
   public void destroy() {
     guest.shutDown();
+    log.setFilter(null);
   }
 }
