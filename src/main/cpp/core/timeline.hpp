@@ -97,6 +97,9 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   DriverContext& context() const noexcept { return *context_; }
   Ticket submitted() const noexcept { return submitted_.load(std::memory_order_acquire); }
 
+  /// The last ticket that can be waited for without a further call on a foreign stream.
+  Ticket last_awaitable() const noexcept { return foreign_ ? marked_.load() : submitted(); }
+
   /// Counts work that has been queued. It needs no lock, for the sake of work that others queued.
   Ticket commit(Submit::For purpose = Submit::For::work) noexcept {
     const Ticket ticket = submitted_.fetch_add(1, std::memory_order_acq_rel) + 1;

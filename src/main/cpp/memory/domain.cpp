@@ -103,14 +103,14 @@ std::vector<std::shared_ptr<core::Timeline>> Domain::timelines() {
 
 void Domain::await_streams() {
   std::vector<core::Point> ends;
-  for (const auto& timeline : timelines()) ends.push_back({timeline, timeline->submitted()});
+  for (const auto& timeline : timelines()) ends.push_back({timeline, timeline->last_awaitable()});
   core::poll_until([&] { return std::ranges::all_of(ends, &core::Point::poll); });
 }
 
 bool Domain::streams_idle() {
   bool idle = true;
   for (const auto& timeline : timelines()) {
-    if (!context_->lost() && !timeline->poll(timeline->submitted())) idle = false;
+    if (!context_->lost() && !timeline->poll(timeline->last_awaitable())) idle = false;
   }
   return idle;
 }

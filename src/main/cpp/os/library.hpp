@@ -9,6 +9,12 @@ void* open_library(const std::string& path, std::string& error);
 
 void* find_symbol(void* library, const char* name) noexcept;
 
+/// Calls a function whose header we do without. The arguments must have its parameters' types.
+template <typename Result, typename... Arguments>
+Result call(void* function, Arguments... arguments) {
+  return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+}
+
 /// The library of this soname if the process has loaded it, and otherwise null.
 void* loaded_library(const char* soname) noexcept;
 

@@ -15,7 +15,7 @@ constexpr unsigned kGlVersion = 0x1F02;
 constexpr unsigned kGlBufferSize = 0x8764;
 constexpr unsigned kGlTextureTarget = 0x1006;
 constexpr std::array<unsigned, 3> kGlTextureSides = {0x1000, 0x1001, 0x8071};
-constexpr unsigned kGlSyncCommandsComplete = 0x9117;
+constexpr unsigned kGlProgram = 0x82E2;
 constexpr int kEglContextClientType = 0x3097;
 
 struct WindowSystem {
@@ -112,20 +112,20 @@ GlMark::GlMark(const GlContext& context)
       // The address tells apart the libraries that each have a copy of this code.
       label_("cleat " + std::to_string(reinterpret_cast<std::uintptr_t>(&gl_marks_made)) + " " +
              std::to_string(++gl_marks_made)),
-      sync_(context.call<void*>("glFenceSync", kGlSyncCommandsComplete, 0U)) {
-  context.call("glObjectPtrLabel", sync_, -1, label_.c_str());
+      program_(context.call<unsigned>("glCreateProgram")) {
+  context.call("glObjectLabel", kGlProgram, program_, -1, label_.c_str());
 }
 
 GlMark::Place GlMark::place() const noexcept {
   if (GlContext::current() != context_)
     return context_.destroyed() ? Place::gone : Place::elsewhere;
-  if (context_.call<unsigned char>("glIsSync", sync_) == 0) return Place::gone;
+  if (context_.call<unsigned char>("glIsProgram", program_) == 0) return Place::gone;
   std::array<char, 64> label{};
-  context_.call("glGetObjectPtrLabel", sync_, static_cast<int>(label.size()), nullptr,
+  context_.call("glGetObjectLabel", kGlProgram, program_, static_cast<int>(label.size()), nullptr,
                 label.data());
   return label_ == label.data() ? Place::here : Place::gone;
 }
 
-void GlMark::erase() const noexcept { context_.call("glDeleteSync", sync_); }
+void GlMark::erase() const noexcept { context_.call("glDeleteProgram", program_); }
 
 }  // namespace cleat::os

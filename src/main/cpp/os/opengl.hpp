@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "os/library.hpp"
+
 /// OpenGL, through whichever of EGL and GLX the process has loaded. Nothing here loads either.
 namespace cleat::os {
 
@@ -16,7 +18,7 @@ class GlContext {
   /// Calls a function of OpenGL while the context is current.
   template <typename Result = void, typename... Arguments>
   Result call(const char* name, Arguments... arguments) const {
-    return reinterpret_cast<Result (*)(Arguments...)>(find_(name))(arguments...);
+    return os::call<Result>(find_(name), arguments...);
   }
 
   std::string vendor() const;
@@ -61,8 +63,8 @@ struct GlObject {
 };
 
 /// One life of a context. A new context often gets a destroyed one's address, and hands out the
-/// same object names, so the mark is a labelled sync object. Unlike other objects, it is made
-/// without binding anything.
+/// same object names, so the mark is an empty program with a label, which is made without binding
+/// anything. A sync object would not do: NVIDIA's are still valid in the next context.
 class GlMark {
  public:
   enum class Place { here, elsewhere, gone };
@@ -81,7 +83,7 @@ class GlMark {
  private:
   GlContext context_;
   std::string label_;
-  void* sync_;
+  unsigned program_;
 };
 
 }  // namespace cleat::os

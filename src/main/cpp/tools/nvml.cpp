@@ -23,8 +23,7 @@ constexpr std::uint64_t kNotKnown = UINT64_MAX;
 template <typename... Arguments>
 bool Nvml::call(const char* name, Arguments... arguments) const {
   void* function = library_ == nullptr ? nullptr : os::find_symbol(library_, name);
-  return function != nullptr &&
-         reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
+  return function != nullptr && os::call<int>(function, arguments...) == 0;
 }
 
 Nvml::Nvml() {

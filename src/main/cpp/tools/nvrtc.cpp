@@ -23,13 +23,12 @@ constinit std::atomic<bool> compiler_closed{false};
 
 template <typename... Arguments>
 int call(const char* name, Arguments... arguments) {
-  return reinterpret_cast<int (*)(Arguments...)>(os::find_symbol(compiler, name))(arguments...);
+  return os::call<int>(os::find_symbol(compiler, name), arguments...);
 }
 
 /// NVRTC has static destructors, which crash a thread that is still compiling.
 void close_compiler() {
-  compiler_closed = true;
-  if (driver::gate_state() == driver::GateState::forked) return;
+  if (compiler_closed.exchange(true) || driver::gate_state() == driver::GateState::forked) return;
   core::poll_until([] { return compilations == 0; }, kExitPatienceForCompiler);
 }
 

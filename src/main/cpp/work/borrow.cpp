@@ -1,5 +1,6 @@
 #include "work/borrow.hpp"
 
+#include "os/process.hpp"
 #include "work/submission.hpp"
 
 namespace cleat::work {
@@ -22,14 +23,27 @@ Borrow::Borrow(Handle queue, std::span<const Handle> buffers)
 }
 
 Borrow::~Borrow() {
-  if (!capture_) {
-    core::Timeline& timeline = stream_->timeline();
+  core::Timeline& timeline = stream_->timeline();
+  if (!capture_ && ticket_ == 0 && timeline.foreign()) {
+    abandon_regions();
+  } else if (!capture_) {
     const core::Ticket ticket = ticket_ != 0 ? ticket_ : timeline.commit();
     for (const auto& region : regions_) region->uses.note(timeline, ticket);
     const auto is_pinned = [](const auto& region) { return region->pinned(); };
     if (std::any_of(regions_.begin(), regions_.end(), is_pinned)) timeline.mark_before_next();
   }
   stream_->take_back();
+}
+
+void Borrow::abandon_regions() noexcept {
+  if (regions_.empty() || stream_->timeline().context().lost()) return;
+  if (driver::gate_state() == driver::GateState::open) {
+    os::log_once(
+        "a borrow of a wrapped stream was never closed, or was closed while other code captured "
+        "the "
+        "stream. Its work cannot be followed, so its buffers are never freed.");
+  }
+  for (auto& region : regions_) std::ignore = region.release();
 }
 
 CUdeviceptr Borrow::address_of(Handle buffer) const {
@@ -50,9 +64,7 @@ void Borrow::leave() noexcept {
   if (!pass) return;
   try {
     if (!capture_) ticket_ = stream_->count_unseen_work();
-  } catch (const Error& error) {
-    core::log_failed_release(error);
-  } catch (const std::bad_alloc&) {
+  } catch (const std::exception&) {
     ticket_ = 0;
   }
   if (thread_ == os::thread_number()) CLEAT_GIVE_BACK(cuCtxSetCurrent, previous_);

@@ -31,6 +31,9 @@ class Borrow final : public core::Object {
   void leave() noexcept;
 
  private:
+  /// A leak beats a dangling pointer.
+  void abandon_regions() noexcept;
+
   Hold<Stream> stream_;
   Hold<Capture> capture_;
   std::vector<Hold<memory::Region>> regions_;

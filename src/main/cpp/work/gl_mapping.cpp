@@ -157,7 +157,7 @@ void unmap_gl_object(Handle object, Handle stream, const std::string& thread) {
   try {
     resource = Use<GlResource>(object);
   } catch (const StateError&) {
-    return carry_out_gl_releases(GlPatience::if_idle);
+    return carry_out_gl_releases(GlPatience::unmap);
   }
   GlRegistration& registration = *resource->registration;
   const bool gone = registration.place() == os::GlMark::Place::gone;

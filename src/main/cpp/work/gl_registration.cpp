@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/device.hpp"
+#include "os/library.hpp"
 
 namespace cleat::work {
 namespace {
@@ -23,8 +24,9 @@ GlReleases& gl_releases() {
 /// Calls a function of cudaGL.h, which cannot be included without OpenGL's own headers.
 template <typename... Arguments>
 CUresult call_cuda_gl(const char* symbol, Arguments... arguments) {
-  const auto function = reinterpret_cast<CUresult (*)(Arguments...)>(driver::find(symbol));
-  return function == nullptr ? CUDA_ERROR_NOT_SUPPORTED : function(arguments...);
+  void* function = driver::find(symbol);
+  return function == nullptr ? CUDA_ERROR_NOT_SUPPORTED
+                             : os::call<CUresult>(function, arguments...);
 }
 
 bool is_nvidias(const os::GlContext& gl) { return gl.vendor().starts_with("NVIDIA"); }
@@ -36,13 +38,15 @@ os::GlObject::Extent checked_extent(const os::GlContext& gl, const os::GlObject&
   return *extent;
 }
 
-/// In a lost context it is always due, and is only dropped.
-bool is_due(GlRegistration& registration, GlPatience patience, bool gl_is_usable) {
-  const core::OpenPass pass;
+/// Returns whether it can be released now. In a lost context it can, and is only dropped.
+bool make_ready(GlRegistration& registration, GlPatience patience, bool gl_is_usable) {
   core::DriverContext& context = registration.domain().context();
-  if (context.lost() || context.was_reset()) return true;
+  if (const core::OpenPass pass; context.lost() || context.was_reset()) return true;
   if (!gl_is_usable || registration.state() == GlRegistration::State::in_use) return false;
   if (registration.place() == GlPlace::elsewhere) return false;
+  if (patience == GlPatience::unmap && registration.state() == GlRegistration::State::idle) {
+    registration.unmap_on_host();
+  }
   return patience == GlPatience::wait || registration.domain().streams_idle();
 }
 
@@ -165,7 +169,7 @@ void carry_out_gl_releases(GlPatience patience) noexcept {
     if (!turn || registration->released) continue;
     try {
       const core::DriverContext& context = registration->domain().context();
-      if (!is_due(*registration, patience, gl_is_usable)) continue;
+      if (!make_ready(*registration, patience, gl_is_usable)) continue;
       if (!context.lost()) registration->release();
     } catch (const Error& error) {
       core::log_failed_release(error);

@@ -76,6 +76,8 @@ void release_on_gl_thread(std::shared_ptr<GlRegistration> registration) noexcept
 enum class GlPatience {
   /// Only where no stream of ours has work, so that nothing but other code's kernels is waited for.
   if_idle,
+  /// The same, but a mapping is unmapped in any case, after the work on it.
+  unmap,
   wait,
 };
 

@@ -36,12 +36,13 @@ void upload_small(Handle stream, const detail::Range& device, const SmallCopy& h
 }
 
 bool download_small(Handle stream, const detail::Range& device, void* host) {
-  Submission submission(stream);
-  submission.refuse_capture(kPageableCopy);
-  const CUdeviceptr address = submission.use(device.handle).locate(device.offset, device.size);
+  std::optional<Submission> submission(std::in_place, stream);
+  submission->refuse_capture(kPageableCopy);
+  const CUdeviceptr address = submission->use(device.handle).locate(device.offset, device.size);
   if (device.size == 0) return true;
-  core::Timeline& timeline = submission.timeline();
-  memory::Staging& staging = submission.owner().domain().staging();
+  const Hold<Stream> queue = core::hold(submission->stream());
+  core::Timeline& timeline = queue->timeline();
+  memory::Staging& staging = queue->owner().domain().staging();
   StagedChunk staged{staging, staging.take(device.size, timeline, false)};
   if (!staged.chunk) return false;
   void* pinned = reinterpret_cast<void*>(staged.chunk->address);
@@ -51,8 +52,12 @@ bool download_small(Handle stream, const detail::Range& device, void* host) {
     if (status == CUDA_SUCCESS) staged.chunk->last_use.set(timeline, timeline.commit());
     return status;
   };
-  const core::Ticket ticket = submission.run("cuMemcpyDtoHAsync", call);
-  if (!submission.await_briefly(ticket)) core::poll_until([&] { return timeline.poll(ticket); });
+  const core::Ticket ticket = submission->run("cuMemcpyDtoHAsync", call);
+  // The buffer may be another context's, whose close must not wait for this stream.
+  submission.reset();
+  if (queue->lent() || !timeline.await_briefly(ticket)) {
+    core::poll_until([&] { return timeline.poll(ticket); });
+  }
   std::memcpy(host, pinned, device.size);
   return true;
 }

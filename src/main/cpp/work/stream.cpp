@@ -17,8 +17,19 @@ Stream::Stream(Context& context, CUstream foreign, Farewell::Signal farewell)
   ++*context.stream_count();
 }
 
+void Stream::refuse_foreign_capture() const {
+  core::DriverContext& context = timeline_->context();
+  const core::Enter enter(context);
+  CUstreamCaptureStatus status{};
+  CLEAT_CHECK(context, cuStreamIsCapturing, timeline_->raw(), &status);
+  if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
+    throw StateError("Other code is capturing the wrapped stream.");
+  }
+}
+
 core::Ticket Stream::count_unseen_work() {
   if (!timeline_->foreign()) return timeline_->commit();
+  refuse_foreign_capture();
   core::Timeline::Submit submit(*timeline_);
   const core::Ticket ticket = submit.commit();
   submit.mark();

@@ -38,6 +38,10 @@ class Stream final : public ContextResource<core::Resource> {
   /// Counts that work, and returns a ticket for it.
   core::Ticket count_unseen_work();
 
+  /// Throws if the owner of a foreign stream is capturing it. A marker would go into that graph,
+  /// and never be reached.
+  void refuse_foreign_capture() const;
+
   void dispose(core::Disposal& disposal) noexcept override;
 
  private:

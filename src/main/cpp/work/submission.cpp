@@ -17,18 +17,7 @@ void open_queue(Handle queue, Use<Stream>& stream, Use<Capture>& capture) {
 
 Submission::Submission(Handle queue) {
   open_queue(queue, stream_, capture_);
-  if (!capture_ && timeline().foreign()) refuse_foreign_capture();
-}
-
-/// A marker would go into the other code's graph, and never be reached.
-void Submission::refuse_foreign_capture() const {
-  core::DriverContext& context = timeline().context();
-  const core::Enter enter(context);
-  CUstreamCaptureStatus status{};
-  CLEAT_CHECK(context, cuStreamIsCapturing, timeline().raw(), &status);
-  if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
-    throw StateError("Other code is capturing the wrapped stream.");
-  }
+  if (!capture_ && timeline().foreign()) stream_->refuse_foreign_capture();
 }
 
 void Submission::refuse_capture(const char* what) const {
@@ -85,6 +74,7 @@ void Submission::queue_waits(core::Timeline::Submit& submit) {
     CLEAT_CHECK(timeline().context(), cuStreamWaitEvent, submit.stream(), wait.marker->event, 0);
     submit.commit();
   }
+  if (timeline().foreign()) submit.mark();
 }
 
 void Submission::prepare() {
@@ -92,7 +82,6 @@ void Submission::prepare() {
   if (waits_.empty()) return;
   core::Timeline::Submit submit(timeline());
   queue_waits(submit);
-  if (timeline().foreign()) submit.mark();
 }
 
 core::Ticket Submission::commit(core::Timeline::Submit& submit, unsigned room) {

@@ -60,11 +60,6 @@ class Submission {
     return commit(submit, room);
   }
 
-  /// Waits for a ticket of this stream, if it is as good as done. See Timeline::await_briefly().
-  bool await_briefly(core::Ticket ticket) const {
-    return !stream().lent() && timeline().await_briefly(ticket);
-  }
-
   /// Does what run() does ahead of its call, for work that is queued in another way.
   void prepare();
 
@@ -75,7 +70,6 @@ class Submission {
     std::shared_ptr<core::Timeline::Marker> marker;
   };
 
-  void refuse_foreign_capture() const;
   void keep_in_capture();
   void queue_waits(core::Timeline::Submit& submit);
   core::Ticket commit(core::Timeline::Submit& submit, unsigned room);

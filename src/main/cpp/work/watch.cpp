@@ -40,8 +40,10 @@ std::vector<core::Point> queued_work(Handle handle) {
 void synchronize(Handle handle) {
   if (core::kind_of(handle) == core::Kind::stream) {
     const Submission submission(handle);
-    if (!submission.capture() && submission.await_briefly(submission.timeline().submitted()))
-      return;
+    // A borrow that ends counts its work first, so the ticket is read last.
+    const bool all_counted = !submission.capture() && !submission.stream().lent();
+    core::Timeline& timeline = submission.timeline();
+    if (all_counted && timeline.await_briefly(timeline.submitted())) return;
   }
   Watch(queued_work(handle)).wait();
 }

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.cleat.internal.Program;
 import dev.cleat.internal.Source;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,14 +16,14 @@ import java.util.Map;
 final class TemplateKernels {
   private final CudaContext context;
   private final Source source;
-  private final Program original;
+  private final List<Program> loaded = new ArrayList<>();
   private final CudaScope modules = new CudaScope();
   private final Map<String, Kernel> kernels = new HashMap<>();
 
   TemplateKernels(CudaContext context, Source source, Program original) {
     this.context = context;
     this.source = source;
-    this.original = original;
+    loaded.add(original);
   }
 
   synchronized Kernel find(CudaModule module, String name) {
@@ -45,15 +46,20 @@ final class TemplateKernels {
       // The source may have instantiated it under another spelling.
       return Kernel.find(module, module.handle(), program.symbol(), name);
     } catch (IllegalArgumentException notInstantiated) {
-      List<String> shared = program.variablesSharedWith(original);
+      List<String> shared =
+          loaded.stream()
+              .flatMap(other -> program.variablesSharedWith(other).stream())
+              .distinct()
+              .toList();
       checkArgument(
           shared.isEmpty(),
-          "Kernel %s uses the module's variables %s, and compiled by itself would have copies of"
+          "Kernel %s uses the variables %s, and compiled by itself would have copies of"
               + " them. Instantiate it in the source: template __global__ void %s(...);",
           name,
           shared,
           name);
       CudaModule further = modules.add(new CudaModule(context.load(program), null));
+      loaded.add(program);
       return Kernel.find(module, further.handle(), program.symbol(), name);
     }
   }

@@ -104,6 +104,22 @@ class CompileTest extends GpuTestBase {
   }
 
   @Test
+  void twoTemplatesNeverGetACopyEachOfAVariableTemplate() {
+    CudaModule code =
+        keep(
+            gpu.compile(
+                """
+                template <typename T> __device__ T total;
+                template <typename T> __global__ void put(int* out) { *out = total<T> += 5; }
+                template <typename T> __global__ void get(int* out) { *out = total<T>; }
+                """));
+
+    assertThat(resultOf(code, "put<int>")).isEqualTo(5);
+    assertThat(resultOf(code, "get<long>")).isZero();
+    assertRefused(() -> code.kernel("get<int>"), "total", "Instantiate it in the source");
+  }
+
+  @Test
   void anErrorComesWithTheCompilersLog() {
     assertThatThrownBy(() -> gpu.compile("\n" + storing("missing")))
         .isExactlyInstanceOf(CudaException.class)

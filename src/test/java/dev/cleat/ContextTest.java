@@ -11,8 +11,10 @@ import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
 /** Devices, and contexts alone and together. */
@@ -105,6 +107,24 @@ class ContextTest extends GpuTestBase {
       other.close();
       assertThat(ints(flags)).as("the flags of a kernel that has ended").containsExactly(0, 1, 1);
     }
+  }
+
+  @Test
+  void closingAContextDoesNotWaitForADownloadOfItsBufferOnAnothersStream() throws Exception {
+    CudaContext other = CudaContext.open(0);
+    DeviceBuffer value = other.stream().upload(new int[] {42});
+    other.stream().synchronize();
+    FutureTask<int[]> download = new FutureTask<>(() -> ints(value));
+    try (Stall stall = stall(stream)) {
+      Thread thread = new Thread(download);
+      thread.start();
+      while (!Arrays.toString(thread.getStackTrace()).contains("cleat_jni_small_copy")) {
+        Thread.sleep(1);
+      }
+      Thread.sleep(100);
+      other.close();
+    }
+    assertThat(download.get()).containsExactly(42);
   }
 
   @Test

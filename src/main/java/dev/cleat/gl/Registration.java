@@ -15,6 +15,9 @@ import dev.cleat.internal.Threads;
 final class Registration {
   private final Handle handle;
 
+  /** The handle of the latest mapping. Mapping again has ended any before it. */
+  private volatile long latest;
+
   Registration(CudaContext gpu, Kind kind, int target, int name) {
     Handle context = Internals.door().queue(gpu.stream()).context();
     long made =
@@ -55,6 +58,7 @@ final class Registration {
               onStream(
                   (raw, queue, thread, size) ->
                       Bridge.cleat_gl_map(raw, queue, thread, size, shape)));
+      latest = mapping.unfenced();
     }
 
     Handle mapping() {
@@ -71,7 +75,7 @@ final class Registration {
     }
 
     void close() {
-      if (!closed) {
+      if (!closed && latest == mapping.unfenced()) {
         checkState(owner.equals(Thread.currentThread()), "The mapping belongs to %s.", owner);
         onStream(Bridge::cleat_gl_unmap);
         closed = true;

@@ -213,17 +213,17 @@ class GlSharingTest {
                 .isThrownBy(mapped::close)
                 .withMessageContaining("borrow");
           }
-          mapped.close();
-          assertThat(OpenGl.read(name, 1)).containsExactly(6);
 
           try (GlBuffer.Mapping again = shared.map(rig.stream)) {
             mapped.close();
             assertThatIllegalStateException().isThrownBy(() -> rig.stream.fillInts(memory, 0));
-            rig.stream.fillInts(again.buffer(), 7);
+            DeviceBuffer flags = rig.stream.upload(new int[3]);
+            rig.stream.launch(
+                rig.module.kernel("stall"), LaunchConfig.of(1, 1), flags, 100_000_000L);
+            rig.add(rig.stream, again.buffer(), again.buffer(), 1);
             shared.close();
             assertThatIllegalStateException()
                 .isThrownBy(() -> rig.stream.fillInts(again.buffer(), 0));
-            rig.stream.synchronize();
           }
           assertThat(OpenGl.read(name, 1)).containsExactly(7);
           assertThatIllegalStateException()

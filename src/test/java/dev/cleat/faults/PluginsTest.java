@@ -100,6 +100,7 @@ class PluginsTest {
 
   @ParameterizedTest
   @EnumSource
+  @Tag("exclusive-gpu")
   void manyInTurnAreCollectedAndLeaveNothing(Layout layout) throws Exception {
     Reloads.steadyChild()
         .runQuietly(

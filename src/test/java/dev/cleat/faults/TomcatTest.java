@@ -24,6 +24,7 @@ class TomcatTest {
       Reloads.steadyChild().options(WebServer.JVM_OPTIONS.toArray(String[]::new));
 
   @Test
+  @Tag("exclusive-gpu")
   void oneIsRedeployedFiftyTimesWhileAnotherComputes(@TempDir File folder) throws Exception {
     String output = child.run(() -> redeployBesideAResident(folder.toPath())).expect(0);
 

@@ -197,6 +197,28 @@ class WrappingTest {
         });
   }
 
+  @Test
+  void aBorrowThatEndsInsideItsOwnersCaptureHarmsNeitherAndKeepsItsBuffers() throws Exception {
+    String output =
+        run(
+            rig -> {
+              Child.leaveThingsOpen();
+              long stream = Foreign.createStream();
+              DeviceBuffer cell = rig.filled(4, 0);
+              long address;
+              try (CudaStream queue = rig.gpu.wrapStream(stream);
+                  CudaBorrow raw = queue.borrow(cell)) {
+                address = raw.address(cell);
+                Foreign.beginCapture(stream);
+                Foreign.write(stream, address, 9);
+              }
+              rig.close();
+              Foreign.endCaptureAndReplay(stream);
+              assertThat(Foreign.read(address)).isEqualTo(9);
+            });
+    assertThat(output).contains("never freed").hasLineCount(1);
+  }
+
   private static void sleepAndCount(CountDownLatch latch) {
     Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(50));
     latch.countDown();
