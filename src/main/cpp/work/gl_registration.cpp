@@ -31,6 +31,16 @@ CUresult call_cuda_gl(const char* symbol, Arguments... arguments) {
 
 bool is_nvidias(const os::GlContext& gl) { return gl.vendor().starts_with("NVIDIA"); }
 
+/// For a call that was made with a usable context.
+void explain_unseen_context(CUresult status, const char* call) {
+  if (status != CUDA_ERROR_INVALID_GRAPHICS_CONTEXT) return;
+  throw Error(status,
+              core::failure_text(status, call) +
+                  ". CUDA does not see an EGL context that NVIDIA's driver runs on a thread "
+                  "of its own, as it does in a process that has LWJGL. Start the process "
+                  "with __GL_THREADED_OPTIMIZATIONS=0.");
+}
+
 os::GlObject::Extent checked_extent(const os::GlContext& gl, const os::GlObject& object) {
   const auto extent = object.extent(gl);
   if (!extent) throw std::invalid_argument("The current context has no " + object.title() + ".");
@@ -83,6 +93,7 @@ int gl_device(const std::string& thread) {
                                                 gl.renderer() +
                                                 ". CUDA_VISIBLE_DEVICES may hide it.");
   }
+  explain_unseen_context(status, "cuGLGetDevices");
   core::check(status, "cuGLGetDevices");
   return device;
 }
@@ -102,6 +113,7 @@ GlRegistration::GlRegistration(memory::DomainRef domain, const os::GlContext& gl
           ". It takes colour formats whose channels are all of 8, 16 or 32 bits, and are neither "
           "signed and normalised nor compressed.");
     }
+    explain_unseen_context(status, name);
     domain_->context().check(status, name);
   } catch (...) {
     mark_.erase();

@@ -6,7 +6,7 @@ add_custom_target(test_kernels ALL DEPENDS "${CLEAT_TEST_DIR}/kernels.ptx"
                   "${CLEAT_TEST_DIR}/kernels.cubin" "${CLEAT_TEST_DIR}/kernels.fatbin")
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
-cleat_gtest(core_test ${sources} "${PROJECT_SOURCE_DIR}/src/main/cpp/os/device_files.cpp")
+cleat_gtest(core_test ${sources})
 target_link_libraries(core_test PRIVATE cleat)
 set_target_properties(core_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

@@ -8,3 +8,6 @@ add_library(fake_profiler MODULE fake_profiler.cpp)
 target_link_libraries(fake_profiler PRIVATE cleat_cuda_headers)
 set_target_properties(fake_profiler PROPERTIES CXX_VISIBILITY_PRESET default
                       LIBRARY_OUTPUT_DIRECTORY "${CLEAT_TEST_DIR}")
+
+cleat_gtest(device_files_test device_files_test.cpp
+            "${PROJECT_SOURCE_DIR}/src/main/cpp/os/device_files.cpp")

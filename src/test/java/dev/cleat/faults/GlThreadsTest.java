@@ -310,9 +310,9 @@ class GlThreadsTest {
                   }
                 }
                 assertThat(OpenGl.read(name, 1)).containsExactly(3);
-                Simulator.fail("cuGraphicsGLRegisterBuffer", 1, 999);
+                Simulator.fail("cuGraphicsGLRegisterBuffer", 1, 219);
                 assertThatThrownBy(() -> CudaGl.registerBuffer(rig.gpu, name))
-                    .isInstanceOf(CudaException.class);
+                    .hasMessageContaining("__GL_THREADED_OPTIMIZATIONS=0");
                 Simulator.fail("cuGraphicsUnregisterResource", 1, 999);
               }
             })

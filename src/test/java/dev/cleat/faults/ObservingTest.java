@@ -68,6 +68,10 @@ class ObservingTest {
     }
   }
 
+  private static void assumeNoProfiler() {
+    Assumptions.assumeFalse(Instrumented.isOn(), "compute-sanitizer attaches as a profiler");
+  }
+
   @Test
   @Tag("every-jdk")
   void flightRecorderGetsGrowthRetriesLeaksAndLongWaits(@TempDir File folder) throws Exception {
@@ -103,6 +107,7 @@ class ObservingTest {
   @Test
   void withNobodyListeningNothingIsAskedOfTheDriverAndFlightRecorderNeedNotExist()
       throws Exception {
+    assumeNoProfiler();
     Child.simulated()
         .options("--limit-modules", "java.base,java.logging")
         .runQuietly(new Unobserved());
@@ -110,7 +115,7 @@ class ObservingTest {
 
   @Test
   void aProfilerSeesTheProgramsRangesAndCleatsOwnEachEndedOnce() throws Exception {
-    Assumptions.assumeFalse(Instrumented.isOn(), "compute-sanitizer takes a profiler's place");
+    assumeNoProfiler();
     String output =
         Child.create()
             .environment(

@@ -1,37 +1,48 @@
 package dev.cleat.examples.host;
 
 import static com.google.common.base.Preconditions.checkState;
-import static org.lwjgl.system.MemoryUtil.NULL;
-import static org.lwjgl.system.MemoryUtil.memASCIISafe;
-import static org.lwjgl.system.MemoryUtil.memAddress;
+import static org.lwjgl.egl.EGL10.EGL_NONE;
+import static org.lwjgl.egl.EGL10.EGL_NO_CONTEXT;
+import static org.lwjgl.egl.EGL10.EGL_NO_SURFACE;
+import static org.lwjgl.egl.EGL10.eglDestroyContext;
+import static org.lwjgl.egl.EGL10.eglGetError;
+import static org.lwjgl.egl.EGL10.eglInitialize;
+import static org.lwjgl.egl.EGL10.eglMakeCurrent;
+import static org.lwjgl.egl.EGL12.eglBindAPI;
+import static org.lwjgl.egl.EGL14.EGL_OPENGL_API;
 
-import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.lwjgl.BufferUtils;
 import org.lwjgl.PointerBuffer;
+import org.lwjgl.egl.EGL;
+import org.lwjgl.egl.EGL10;
+import org.lwjgl.egl.EGL15;
+import org.lwjgl.egl.EXTDeviceBase;
+import org.lwjgl.egl.EXTPlatformBase;
+import org.lwjgl.egl.EXTPlatformDevice;
 import org.lwjgl.opengl.GL;
 import org.lwjgl.system.Configuration;
-import org.lwjgl.system.FunctionProvider;
 import org.lwjgl.system.JNI;
+import org.lwjgl.system.MemoryStack;
+import org.lwjgl.system.MemoryUtil;
 import org.lwjgl.system.linux.DynamicLinkLoader;
 
-/**
- * An OpenGL 4.5 context that needs no window, through EGL. It is current until it is closed.
- *
- * <p>It calls EGL by name. With NVIDIA's driver 580, initialising LWJGL's own class for EGL ahead
- * of the display leaves contexts that CUDA refuses, and a process that can crash at exit.
- */
+/** An OpenGL context that needs no window, through EGL. It is current until it is closed. */
 public final class HeadlessGl implements AutoCloseable {
-  private static final int EGL_NONE = 0x3038;
-  private static final int EGL_EXTENSIONS = 0x3055;
-  private static final int EGL_CONTEXT_MAJOR_VERSION = 0x3098;
-  private static final int EGL_OPENGL_API = 0x30A2;
-  private static final int EGL_CONTEXT_MINOR_VERSION = 0x30FB;
-  private static final int EGL_PLATFORM_DEVICE = 0x313F;
-
-  private static final FunctionProvider FUNCTIONS = openEgl();
+  static {
+    // In a process that has LWJGL, NVIDIA's driver moves OpenGL to a thread of its own, and CUDA
+    // then
+    // finds no EGL context. A program that has a start script would set the variable there.
+    long libc = DynamicLinkLoader.dlopen("libc.so.6", DynamicLinkLoader.RTLD_NOW);
+    long setenv = DynamicLinkLoader.dlsym(libc, "setenv");
+    try (MemoryStack stack = MemoryStack.stackPush()) {
+      long name = MemoryUtil.memAddress(stack.ASCII("__GL_THREADED_OPTIMIZATIONS"));
+      JNI.invokePPI(name, MemoryUtil.memAddress(stack.ASCII("0")), 1, setenv);
+    }
+    Configuration.OPENGL_CONTEXT_API.set("EGL");
+  }
 
   /** What draws, by the extension that marks its EGL device. */
   public enum Renderer {
@@ -51,23 +62,7 @@ public final class HeadlessGl implements AutoCloseable {
 
     /** Whether this machine has it. */
     public boolean isPresent() {
-      return device().isPresent();
-    }
-
-    private OptionalLong device() {
-      PointerBuffer devices = BufferUtils.createPointerBuffer(32);
-      IntBuffer count = BufferUtils.createIntBuffer(1);
-      JNI.callPPI(devices.capacity(), devices.address(), memAddress(count), egl("QueryDevicesEXT"));
-      return IntStream.range(0, count.get(0))
-          .mapToLong(devices::get)
-          .filter(this::marks)
-          .findFirst();
-    }
-
-    private boolean marks(long device) {
-      String extensions =
-          memASCIISafe(JNI.callPP(device, EGL_EXTENSIONS, egl("QueryDeviceStringEXT")));
-      return extensions != null && extensions.contains(extension);
+      return device(this).isPresent();
     }
   }
 
@@ -76,52 +71,58 @@ public final class HeadlessGl implements AutoCloseable {
 
   /** Makes a context, and makes it current. */
   public HeadlessGl(Renderer renderer) {
-    OptionalLong device = renderer.device();
-    checkState(device.isPresent(), "EGL has no device with %s.", renderer.extension);
+    long device =
+        device(renderer)
+            .orElseThrow(
+                () -> new IllegalStateException("EGL has no device with " + renderer.extension));
     display =
-        JNI.callPPP(EGL_PLATFORM_DEVICE, device.getAsLong(), NULL, egl("GetPlatformDisplayEXT"));
-    check(JNI.callPPPI(display, NULL, NULL, egl("Initialize")));
-    check(JNI.callI(EGL_OPENGL_API, egl("BindAPI")));
-    int[] version = {EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 5, EGL_NONE};
-    context = JNI.callPPPPP(display, NULL, NULL, version, egl("CreateContext"));
-    check(context);
+        EXTPlatformBase.eglGetPlatformDisplayEXT(
+            EXTPlatformDevice.EGL_PLATFORM_DEVICE_EXT, device, new int[] {EGL_NONE});
+    check(eglInitialize(display, new int[1], new int[1]) && eglBindAPI(EGL_OPENGL_API));
+    // LWJGL's own wrapper insists on a configuration, which a context without surfaces does not
+    // need.
+    long create = EGL.getCapabilities().eglCreateContext;
+    int[] version = {
+      EGL15.EGL_CONTEXT_MAJOR_VERSION, 4, EGL15.EGL_CONTEXT_MINOR_VERSION, 5, EGL_NONE
+    };
+    context = JNI.callPPPPP(display, MemoryUtil.NULL, EGL_NO_CONTEXT, version, create);
+    check(context != EGL_NO_CONTEXT);
     makeCurrent();
   }
 
   /** Makes it this thread's context. No other thread may have it. */
   public void makeCurrent() {
-    check(JNI.callI(EGL_OPENGL_API, egl("BindAPI")));
-    check(JNI.callPPPPI(display, NULL, NULL, context, egl("MakeCurrent")));
+    check(eglBindAPI(EGL_OPENGL_API));
+    check(eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context));
     GL.createCapabilities();
   }
 
   /** Leaves this thread without a context. */
   public void release() {
-    check(JNI.callPPPPI(display, NULL, NULL, NULL, egl("MakeCurrent")));
+    check(eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT));
     GL.setCapabilities(null);
   }
 
   @Override
   public void close() {
     release();
-    check(JNI.callPPI(display, context, egl("DestroyContext")));
+    check(eglDestroyContext(display, context));
   }
 
-  private static FunctionProvider openEgl() {
-    long library = DynamicLinkLoader.dlopen("libEGL.so.1", DynamicLinkLoader.RTLD_NOW);
-    checkState(library != NULL, "libEGL.so.1 is missing.");
-    long find = DynamicLinkLoader.dlsym(library, "eglGetProcAddress");
-    FunctionProvider functions = (ByteBuffer name) -> JNI.callPP(memAddress(name), find);
-    Configuration.OPENGL_EXPLICIT_INIT.set(true);
-    GL.create(functions);
-    return functions;
+  private static OptionalLong device(Renderer renderer) {
+    PointerBuffer devices = BufferUtils.createPointerBuffer(32);
+    IntBuffer count = BufferUtils.createIntBuffer(1);
+    EXTDeviceBase.eglQueryDevicesEXT(devices, count);
+    return IntStream.range(0, count.get(0))
+        .mapToLong(devices::get)
+        .filter(
+            device ->
+                String.valueOf(EXTDeviceBase.eglQueryDeviceStringEXT(device, EGL10.EGL_EXTENSIONS))
+                    .contains(renderer.extension))
+        .findFirst();
   }
 
-  private static long egl(String function) {
-    return FUNCTIONS.getFunctionAddress("egl" + function);
-  }
-
-  private static void check(long result) {
-    checkState(result != 0, "EGL's error is %s.", JNI.callI(egl("GetError")));
+  private static void check(boolean succeeded) {
+    checkState(succeeded, "EGL's error is %s.", eglGetError());
   }
 }

@@ -1,12 +1,11 @@
 #include "os/device_files.hpp"
 
+#include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <fstream>
 
-#include "fixture.hpp"
-
-namespace support {
 namespace {
 
 TEST(DeviceFiles, AreSortedIntoUsableForbiddenAndMissing) {
@@ -30,4 +29,3 @@ TEST(DeviceFiles, AreSortedIntoUsableForbiddenAndMissing) {
 }
 
 }  // namespace
-}  // namespace support
