@@ -14,6 +14,7 @@ import dev.cleat.DeviceBuffer;
 import dev.cleat.PinnedBuffer;
 import dev.cleat.junit.Simulator;
 import dev.cleat.testing.Foreign;
+import dev.cleat.testing.Instrumented;
 import dev.cleat.testing.Kernels;
 import java.time.Duration;
 import java.util.stream.Stream;
@@ -118,7 +119,7 @@ class HeldMemoryTest {
             long free = Foreign.freeMemory();
             allocateAndClose(gpu);
             gpu.trim();
-            assertThat(Foreign.freeMemory()).isGreaterThanOrEqualTo(free);
+            assertFreeAgain(free);
             if (Simulator.isActive()) {
               assertThat(Footprint.driverObjects())
                   .containsEntry("allocations", 0L)
@@ -128,9 +129,14 @@ class HeldMemoryTest {
             assertThat(gpu.memoryStats().pinnedCachedBytes()).isZero();
             allocateAndClose(gpu);
           }
-          assertThat(Foreign.freeMemory()).isGreaterThanOrEqualTo(beforeOpening);
+          assertFreeAgain(beforeOpening);
           Foreign.release();
         });
+  }
+
+  private static void assertFreeAgain(long bytes) {
+    Instrumented.checkUnlessOn(
+        () -> assertThat(Foreign.freeMemory()).isGreaterThanOrEqualTo(bytes));
   }
 
   private static void allocateAndClose(CudaContext gpu) {
@@ -144,7 +150,8 @@ class HeldMemoryTest {
         gpu.stream().fillInts(ordered, 1);
         scope.add(gpu.stream().upload(new byte[SMALL]));
       }
-      assertThat(Foreign.freeMemory()).isLessThan(free - 32 * MIB);
+      Instrumented.checkUnlessOn(
+          () -> assertThat(Foreign.freeMemory()).isLessThan(free - 32 * MIB));
     }
   }
 

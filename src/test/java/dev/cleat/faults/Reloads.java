@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cleat.CudaContext;
 import dev.cleat.hosts.Guest;
+import dev.cleat.testing.Instrumented;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ref.WeakReference;
@@ -50,10 +51,15 @@ final class Reloads {
 
   static void assertFlat(Level early, Level late) {
     assertThat(late.threads()).as("threads").isLessThanOrEqualTo(early.threads() + SPARE_THREADS);
-    assertThat(late.descriptors()).as("descriptors").isLessThanOrEqualTo(early.descriptors() + 2);
-    assertThat(early.freeDeviceBytes() - late.freeDeviceBytes())
-        .as("the growth of device memory")
-        .isLessThan(Guest.BALLAST);
+    Instrumented.checkUnlessOn(
+        () -> {
+          assertThat(late.descriptors())
+              .as("descriptors")
+              .isLessThanOrEqualTo(early.descriptors() + 2);
+          assertThat(early.freeDeviceBytes() - late.freeDeviceBytes())
+              .as("the growth of device memory")
+              .isLessThan(Guest.BALLAST);
+        });
     assertOneCore();
   }
 

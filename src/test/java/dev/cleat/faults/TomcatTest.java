@@ -2,11 +2,13 @@ package dev.cleat.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Iterators;
 import dev.cleat.hosts.Layout;
 import dev.cleat.hosts.WebServer;
 import dev.cleat.junit.Simulator;
 import java.io.File;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -65,11 +67,12 @@ class TomcatTest {
               });
 
       Reloads reloads = new Reloads();
+      Iterator<Layout> layouts = Iterators.cycle(Layout.values());
       Reloads.Level early = null;
       for (int round = 1; round <= REDEPLOYMENTS; round++) {
         long answered = answers.get();
         reloads.add(server.undeploy("/visitor"));
-        server.deploy("/visitor", "visitor " + round, Layout.values()[round % 2]);
+        server.deploy("/visitor", "visitor " + round, layouts.next());
         assertThat(server.get("/visitor/compute")).isEqualTo("visitor " + round);
         Threads.await(
             "the resident answers", () -> answers.get() > answered || client.result().isDone());
