@@ -30,4 +30,6 @@ if(TARGET jnicleat AND TARGET cleat_carrier)
   install(FILES $<TARGET_FILE:cleat_carrier> RENAME libcudart.so.13 OPTIONAL
           DESTINATION "${PROJECT_BINARY_DIR}/cudart-jar/org/bytedeco/cuda/linux-x86_64"
           COMPONENT jar EXCLUDE_FROM_ALL)
+  install(FILES LICENSE DESTINATION "${PROJECT_BINARY_DIR}/cudart-jar/META-INF"
+          COMPONENT jar EXCLUDE_FROM_ALL)
 endif()
