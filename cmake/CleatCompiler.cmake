@@ -22,6 +22,9 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
 if(CLEAT_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
+  if(CLEAT_SANITIZE MATCHES undefined)
+    set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1") # Optimising its checks takes longer than running them.
+  endif()
   add_compile_options(-fsanitize=${CLEAT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CLEAT_SANITIZE})
 endif()

@@ -8,5 +8,5 @@ find_package(JNI REQUIRED OPTIONAL_COMPONENTS JVM)
 add_library(scaler MODULE src/main/cuda/scaler.cu)
 target_link_libraries(scaler PRIVATE Cleat::cleat JNI::JNI)
 # The shared runtime lets `cleat run` put Cleat's own in its place, and the simulator needs that.
-set_target_properties(scaler PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared)
+set_target_properties(scaler PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
 target_compile_options(scaler PRIVATE --no-compress)

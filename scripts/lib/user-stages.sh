@@ -43,6 +43,7 @@ maven_in() {
 # The local repository shares the user's downloads, but not the Cleat that they have installed.
 install_from_a_clone() {
   local each
+  rm -rf "$repository" "$clone"
   mkdir -p "$repository/dev" "${examples%/*}"
   for each in ~/.m2/repository/{,dev/}*; do
     [[ ! -e $each || $each =~ /dev(/cleat)?$ ]] || ln -s "$each" "$repository/${each#*/.m2/repository/}"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 
 namespace cleat::memory {
 namespace {
@@ -46,7 +47,9 @@ void Slabs::give(CUdeviceptr address, std::size_t bytes, core::Disposal& disposa
   Shelf& shelf = shelf_for(piece);
   std::unique_lock lock(mutex_);
   auto slab = shelf.with_room.upper_bound(address);
-  if (slab == shelf.with_room.begin() || address - (--slab)->first >= slab_bytes) {
+  if (slab != shelf.with_room.begin() && address - std::prev(slab)->first < slab_bytes) {
+    --slab;
+  } else {
     slab = shelf.with_room.insert(shelf.full.extract(--shelf.full.upper_bound(address))).position;
   }
   const CUdeviceptr start = slab->first;

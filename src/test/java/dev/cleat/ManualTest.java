@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.base.Ascii;
+import com.google.common.collect.Streams;
 import com.google.common.io.Resources;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -98,9 +99,9 @@ class ManualTest {
   }
 
   private static List<Path> pages() throws IOException {
-    try (Stream<Path> files =
-        Stream.concat(Files.walk(Path.of("docs")), Files.walk(Path.of("examples"), 2))) {
-      return Stream.concat(Stream.of(Path.of("README.md")), files)
+    try (Stream<Path> docs = Files.walk(Path.of("docs"));
+        Stream<Path> examples = Files.walk(Path.of("examples"), 2)) {
+      return Streams.concat(Stream.of(Path.of("README.md")), docs, examples)
           .filter(file -> file.toString().endsWith(".md"))
           .toList();
     }
