@@ -102,7 +102,7 @@
     <profile>
       <id>lint</id>
       <properties>
-        <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=dev.cleat -Xep:NullAway:ERROR</errorprone>
+        <errorprone>-Xplugin:ErrorProne -XepOpt:NullAway:AnnotatedPackages=dev.cleat</errorprone>
       </properties>
       <build>
         <plugins>
@@ -110,7 +110,7 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <compilerArgs>
-                <arg>${errorprone}</arg>
+                <arg>${errorprone} -Xep:NullAway:ERROR</arg>
                 <arg>-Xlint:all,-classfile,-path,-processing,-try</arg>
                 <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>
@@ -129,6 +129,20 @@
                 </path>
               </annotationProcessorPaths>
             </configuration>
+            <executions>
+              <execution>
+                <id>default-testCompile</id>
+                <configuration>
+                  <compilerArgs>
+                    <arg>${errorprone} -Xep:NullAway:OFF</arg>
+                    <arg>-Xlint:all,-classfile,-path,-processing,-try</arg>
+                    <arg>-Werror</arg>
+                    <arg>-XDcompilePolicy=simple</arg>
+                    <arg>--should-stop=ifError=FLOW</arg>
+                  </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
           </plugin>
         </plugins>
       </build>

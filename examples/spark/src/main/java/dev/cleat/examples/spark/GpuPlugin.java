@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.TaskContext;
+import org.apache.spark.TaskFailedReason;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
@@ -63,10 +64,26 @@ public final class GpuPlugin implements SparkPlugin {
       }
 
       @Override
-      public void shutdown() {
+      public void onTaskSucceeded() {
+        logWhatTasksHold();
+      }
+
+      @Override
+      public void onTaskFailed(TaskFailedReason reason) {
+        logWhatTasksHold();
+      }
+
+      private void logWhatTasksHold() {
         // The list has the oldest first, so the plugin's own lead it.
-        List<LiveResource> left = Cleat.liveResources().stream().skip(itsOwn).toList();
-        LOG.info("Closing {}. Tasks left open: {}", BY_ADDRESS.values(), left);
+        List<LiveResource> held = Cleat.liveResources().stream().skip(itsOwn).toList();
+        LOG.info("A task has ended. Tasks still hold: {}", held);
+      }
+
+      /**
+       * Spark may end the process before this has returned, or begun. Cleat is safe in that too.
+       */
+      @Override
+      public void shutdown() {
         BY_ADDRESS.clear();
         Cleat.shutdown();
       }

@@ -38,13 +38,11 @@ class TotalsIT {
     assertThat(distinct("process=\\d+", output)).hasSize(2);
     assertThat(distinct("process=\\d+, gpu=.*", output)).hasSize(2);
     assertThat(distinct("on device \\d+", output)).containsOnly("on device 0", "on device 1");
-    assertThat(executorLogs())
-        .hasSize(2)
-        .allSatisfy(
-            log ->
-                assertThat(log)
-                    .contains("Tasks left open: []")
-                    .doesNotContain("Never closed", "cleat-sim:"));
+    String logs = String.join("", executorLogs());
+    assertThat(logs).doesNotContain("Never closed", "cleat-sim:");
+    assertThat(logs.lines().filter(line -> line.contains("A task has ended.")))
+        .hasSize(9)
+        .allMatch(line -> line.endsWith("Tasks still hold: []"));
   }
 
   private String submit() throws IOException, InterruptedException {
