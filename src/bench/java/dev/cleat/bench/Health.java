@@ -88,6 +88,7 @@ final class Health {
   private static void idle(String name) throws IOException {
     sleep(300);
     long wakeups = wakeups();
+    sleep(300); // Counting them sets the JIT compiler to work, the more so with many threads.
     long cpu = Native.cpuNanos();
     sleep(1000);
     Main.report("idle.cpu", name, (double) (Native.cpuNanos() - cpu));

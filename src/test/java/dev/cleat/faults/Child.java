@@ -6,6 +6,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.cleat.Cleat;
 import dev.cleat.junit.Simulator;
 import dev.cleat.testing.ChildJvm;
+import dev.cleat.testing.Instrumented;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -18,6 +19,7 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * Runs a scenario in a JVM of its own, where it can crash, hang or spoil the process. A scenario is
@@ -64,7 +66,11 @@ final class Child {
   }
 
   static void runWithAndWithoutPools(UnaryOperator<Child> settings, Scenario scenario) {
-    runSideBySide(List.of(settings.apply(create()), settings.apply(withoutPools())), scenario);
+    // compute-sanitizer loads NVIDIA's driver first, so that Foreign would not share a simulator
+    // with Cleat. The tool has nothing to check in a simulated child anyway.
+    Stream<Child> children =
+        Instrumented.isOn() ? Stream.of(create()) : Stream.of(create(), withoutPools());
+    runSideBySide(children.map(settings).toList(), scenario);
   }
 
   /** Runs a scenario quietly in each of several children at once. */
