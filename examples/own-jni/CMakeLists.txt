@@ -3,6 +3,12 @@ set(CMAKE_CUDA_ARCHITECTURES 75-virtual CACHE STRING "PTX runs on every GPU, and
 project(Scaler LANGUAGES CXX CUDA)
 
 find_package(Cleat REQUIRED)
+# Without JAVA_HOME, CMake looks for a JDK only in the places that its own release knows.
+if(NOT JAVA_HOME AND NOT DEFINED ENV{JAVA_HOME})
+  find_program(JAVAC javac REQUIRED)
+  file(REAL_PATH "${JAVAC}" javac)
+  string(REGEX REPLACE "/bin/javac$" "" JAVA_HOME "${javac}")
+endif()
 find_package(JNI REQUIRED OPTIONAL_COMPONENTS JVM)
 
 add_library(scaler MODULE src/main/cuda/scaler.cu)

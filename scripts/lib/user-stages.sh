@@ -14,7 +14,8 @@ It wrote: $output"
 
 # build_against_dist SOURCE_FOLDER BUILD_FOLDER
 build_against_dist() {
-  CUDACXX=$CUDA_HOME/bin/nvcc quietly cmake -S "$1" -B "$2" "-DCMAKE_PREFIX_PATH=$moved_dist"
+  PATH=$JAVA_HOME/bin:$PATH CUDACXX=$CUDA_HOME/bin/nvcc quietly env -u JAVA_HOME \
+    cmake -S "$1" -B "$2" "-DCMAKE_PREFIX_PATH=$moved_dist"
   quietly cmake --build "$2"
 }
 
