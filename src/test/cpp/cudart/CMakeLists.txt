@@ -1,8 +1,12 @@
 # The drop-in's own behaviour. The differential suite covers what it has in common with NVIDIA's.
 set(programs "${PROJECT_SOURCE_DIR}/src/test/cuda/dropin")
 set(kernels "${CMAKE_CURRENT_BINARY_DIR}/kernels.o")
+# A launch stub shares its handle between threads through a static, whose guard the tool has to see.
+if(CLEAT_SANITIZE STREQUAL thread)
+  set(instrument -Xcompiler -fsanitize=thread)
+endif()
 cleat_nvcc("${kernels}" "${programs}/kernels.cu" -c -gencode arch=compute_75,code=compute_75
-           --no-compress -Xcompiler -fPIC)
+           --no-compress -Xcompiler -fPIC ${instrument})
 add_library(dropin_kernels STATIC "${kernels}")
 set_target_properties(dropin_kernels PROPERTIES LINKER_LANGUAGE CXX)
 target_include_directories(dropin_kernels INTERFACE "${programs}")

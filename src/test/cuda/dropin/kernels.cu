@@ -1,5 +1,10 @@
 #include "kernels.hpp"
 
+#ifdef __SANITIZE_THREAD__
+/// nvcc's launch stubs all write the same value to a static of this name, and never read it.
+extern "C" const char* __tsan_default_suppressions() { return "race:__device_stub__*::__f$"; }
+#endif
+
 namespace dropin {
 
 __device__ int on_device = 10;
