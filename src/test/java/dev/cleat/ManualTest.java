@@ -8,11 +8,13 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.google.common.base.Ascii;
 import com.google.common.collect.Streams;
 import com.google.common.io.Resources;
+import dev.cleat.testing.ChildJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -128,8 +130,6 @@ class ManualTest {
   }
 
   private static void assertSucceeds(List<String> command) throws Exception {
-    Process compiler = new ProcessBuilder(command).redirectErrorStream(true).start();
-    String log = new String(compiler.getInputStream().readAllBytes(), UTF_8);
-    assertThat(compiler.waitFor()).as("the status of a compiler that wrote:%n%s", log).isZero();
+    ChildJvm.runProgram(command, Map.of()).expect(0);
   }
 }

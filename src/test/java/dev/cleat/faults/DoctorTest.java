@@ -3,7 +3,6 @@ package dev.cleat.faults;
 import static dev.cleat.Finding.Level.ERROR;
 import static dev.cleat.Finding.Level.OK;
 import static dev.cleat.Finding.Level.WARNING;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -216,10 +215,6 @@ class DoctorTest {
       throws Exception {
     List<String> command = new ArrayList<>(List.of(arguments));
     command.add(0, TESTS.resolveSibling("bin/cleat").toString());
-    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
-    builder.environment().putAll(environment);
-    Process process = builder.start();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-    return new ChildJvm.Result(process.waitFor(), output);
+    return ChildJvm.runProgram(command, environment);
   }
 }

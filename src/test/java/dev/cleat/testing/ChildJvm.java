@@ -28,12 +28,14 @@ public final class ChildJvm {
     }
   }
 
+  private static final Duration USUAL_TIMEOUT = Duration.ofMinutes(3);
+
   private final Class<?> main;
   private final List<String> launcher = new ArrayList<>();
   private final List<String> options = new ArrayList<>();
   private final Map<String, String> environment = new HashMap<>();
   private String classPath = System.getProperty("java.class.path");
-  private Duration timeout = Duration.ofMinutes(3);
+  private Duration timeout = USUAL_TIMEOUT;
 
   public ChildJvm(Class<?> main) {
     this.main = main;
@@ -88,6 +90,18 @@ public final class ChildJvm {
     command.addAll(options);
     command.addAll(List.of("-cp", classPath, main.getName()));
     command.addAll(List.of(args));
+    return runToEnd(main.toString(), command, environment, timeout);
+  }
+
+  /** Runs any other program to its end, in the same way. */
+  public static Result runProgram(List<String> command, Map<String, String> environment)
+      throws IOException, InterruptedException {
+    return runToEnd(command.get(0), command, environment, USUAL_TIMEOUT);
+  }
+
+  private static Result runToEnd(
+      String name, List<String> command, Map<String, String> environment, Duration timeout)
+      throws IOException, InterruptedException {
     Path log = Files.createTempFile("child-jvm", ".log");
     ProcessBuilder builder =
         new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
@@ -97,7 +111,7 @@ public final class ChildJvm {
       boolean ended = child.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS);
       String output = new String(Files.readAllBytes(log), UTF_8);
       assertThat(ended)
-          .as("%s ended within %s, having written:%n%s", main, timeout, output)
+          .as("%s ended within %s, having written:%n%s", name, timeout, output)
           .isTrue();
       return new Result(child.exitValue(), output);
     } finally {
