@@ -4,39 +4,32 @@ import static com.google.common.base.Verify.verify;
 
 import java.util.Arrays;
 import java.util.SplittableRandom;
-import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.OperationsPerInvocation;
 
 /** Each operation is an allocation and a release. */
-public class Allocations extends Trial {
-  private final Churn churn = new Churn();
-  private boolean grown;
-
-  @Benchmark
-  @OperationsPerInvocation(BATCH)
-  public void device() {
-    side.allocateAndFree(BATCH);
+record Allocations(Side side, Runnable work) implements Workload {
+  static Allocations device(Side side) {
+    return new Allocations(side, () -> side.allocateAndFree(BATCH));
   }
 
-  @Benchmark
-  @OperationsPerInvocation(BATCH)
-  public void mixed() {
-    // This falls into the warm-up, and lets the pool grow to its working size.
-    if (!grown) {
-      churn.run(side, Main.REHEARSAL ? 0 : Churn.STEPS / 4);
-      grown = true;
-    }
-    churn.run(side, BATCH);
+  static Allocations mixed(Side side) {
+    Churn churn = new Churn();
+    // This lets the pool grow to its working size.
+    churn.run(side, Main.REHEARSAL ? 0 : Churn.STEPS / 4);
+    return new Allocations(side, () -> churn.run(side, BATCH));
   }
 
-  @Benchmark
-  public void pinned() {
-    side.allocatePinnedAndFree();
+  static Allocations pinned(Side side) {
+    return new Allocations(side, side::allocatePinnedAndFree);
+  }
+
+  @Override
+  public void run() {
+    work.run();
   }
 
   /** Buffers that are handed out after all that reuse must still be apart, and hold their data. */
   @Override
-  void check() {
+  public void check() {
     float[][] data = new float[4][(int) Side.MIB / Float.BYTES];
     SplittableRandom random = new SplittableRandom();
     for (int slot = 0; slot < data.length; slot++) {

@@ -27,6 +27,12 @@ final class CleatSide implements Side {
     this.slots = new DeviceBuffer[slots];
   }
 
+  /** A peer's context would spare each call a switch that Cleat's users pay for. */
+  @Override
+  public void takeThread() {
+    PresetsSide.leave();
+  }
+
   @Override
   public void allocateAndFree(int times) {
     for (int i = 0; i < times; i++) {

@@ -1,38 +1,34 @@
 package dev.cleat.bench;
 
-import org.openjdk.jmh.annotations.Benchmark;
-
 /** Copies between a {@code float[]} and the device, each until its data has arrived. */
-@SuppressWarnings("NullAway.Init")
-public class Copies extends Trial {
-  private Sample sample;
-  private boolean downloaded;
+final class Copies implements Workload {
+  private final Side side;
+  private final boolean up;
+  private final Sample sample;
 
-  @Override
-  void prepare() {
+  Copies(Side side, long size, boolean up) {
+    this.side = side;
+    this.up = up;
     sample = Sample.of(size);
     side.allocate(0, sample.size());
     side.synchronize();
-  }
-
-  @Benchmark
-  public void up() {
-    sample.upload(side);
-  }
-
-  @Benchmark
-  public void down() {
-    // This falls into the warm-up.
-    if (!downloaded) {
+    if (!up) {
       sample.upload(side);
-      downloaded = true;
     }
-    sample.download(side);
   }
 
   @Override
-  void check() {
-    if (!downloaded) {
+  public void run() {
+    if (up) {
+      sample.upload(side);
+    } else {
+      sample.download(side);
+    }
+  }
+
+  @Override
+  public void check() {
+    if (up) {
       sample.download(side);
     }
     sample.check();

@@ -51,6 +51,11 @@ final class JcudaSide implements Side {
   }
 
   @Override
+  public void takeThread() {
+    PresetsSide.enter();
+  }
+
+  @Override
   public void allocateAndFree(int times) {
     for (int i = 0; i < times; i++) {
       check(JCudaDriver.cuMemAllocAsync(address, MIB, stream));

@@ -1,16 +1,15 @@
 package dev.cleat.bench;
 
-import org.openjdk.jmh.annotations.Benchmark;
-
 /** Copies between pinned memory and the device, each followed by a wait. */
-@SuppressWarnings("NullAway.Init")
-public class PinnedCopies extends Trial {
-  private Sample onHost;
-  private Sample onDevice;
-  private boolean uploaded;
+final class PinnedCopies implements Workload {
+  private final Side side;
+  private final boolean up;
+  private final Sample onHost;
+  private final Sample onDevice;
 
-  @Override
-  void prepare() {
+  PinnedCopies(Side side, long size, boolean up) {
+    this.side = side;
+    this.up = up;
     onHost = Sample.of(size);
     onDevice = Sample.of(size);
     side.allocate(0, onDevice.size());
@@ -19,20 +18,14 @@ public class PinnedCopies extends Trial {
     side.pin(Sample.SOURCE, onHost.offset(), onHost.length());
   }
 
-  @Benchmark
-  public void up() {
-    side.copyPinned(0, true);
-    uploaded = true;
-  }
-
-  @Benchmark
-  public void down() {
-    side.copyPinned(0, false);
+  @Override
+  public void run() {
+    side.copyPinned(0, up);
   }
 
   @Override
-  void check() {
-    if (uploaded) {
+  public void check() {
+    if (up) {
       onHost.download(side);
       onHost.check();
     } else {

@@ -118,6 +118,10 @@ class PresetsSide implements Side {
     check(cuCtxSetCurrent(CONTEXT));
   }
 
+  static void leave() {
+    check(cuCtxSetCurrent(null));
+  }
+
   static void trimPool() {
     check(cuMemPoolTrimTo(POOL, 0));
   }
@@ -133,6 +137,11 @@ class PresetsSide implements Side {
 
   static void check(int status) {
     verify(status == 0, "CUDA error %s", status);
+  }
+
+  @Override
+  public void takeThread() {
+    enter();
   }
 
   @Override

@@ -30,6 +30,9 @@ interface Side extends AutoCloseable {
     return Path.of(System.getProperty("cleat.bench.dir"), name).toAbsolutePath();
   }
 
+  /** Leaves the thread as it would be if this side had it alone. */
+  void takeThread();
+
   /** Allocates 1 MiB in stream order and frees it. */
   void allocateAndFree(int times);
 

@@ -1,5 +1,7 @@
 package dev.cleat.bench;
 
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Mode;
@@ -12,7 +14,7 @@ import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
 /**
- * Runs the JMH benchmarks. The sides take turns within one JVM, since the difference between two
+ * Runs {@link Turns} for each figure. The sides share one JVM, since the difference between two
  * processes is larger than some of the differences to be found.
  */
 final class Timings {
@@ -20,44 +22,52 @@ final class Timings {
   private static final List<String> ALL = List.of("cleat", "c++", "presets", "jcuda");
   private static final List<String> WITH_CPP = List.of("cleat", "c++");
   private static final long[] ARRAY_SIZES = {
-    4, 1 << 10, 1 << 14, 1 << 16, 1 << 18, 1 << 20, 1 << 22, 1 << 24, 1 << 26, 1 << 28, 1 << 30
+    4, 1 << 10, 1 << 12, 1 << 14, 1 << 15, 1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 22,
+    1 << 24, 1 << 26, 1 << 28, 1 << 30
   };
 
-  private record Task(String figure, String benchmark, long size, int threads) {
-    Task(String benchmark, long size) {
-      this(size == 0 ? benchmark : benchmark + "." + size, benchmark, size, 1);
+  /** A turn lasts {@code millis}, or one operation if that is longer. */
+  private record Task(String figure, String workload, long size, int threads, int millis) {
+    Task(String workload, long size, int millis) {
+      this(size == 0 ? workload : workload + "." + size, workload, size, 1, millis);
     }
 
     /** Lets the compiler finish with the code of each side. */
     Task warm(List<String> sides) throws RunnerException {
-      for (String side : sides) {
-        run(side, 100);
+      play(sides, Main.REHEARSAL ? 1 : 300 / millis);
+      return this;
+    }
+
+    /**
+     * Where a stream or a buffer happens to lie affects its speed, so each game opens the sides
+     * afresh, and in another order.
+     */
+    Task measure(List<String> sides, int games, int rounds) throws RunnerException {
+      List<String> order = new ArrayList<>(sides);
+      for (int game = 0; game < (Main.REHEARSAL ? 1 : games); game++) {
+        int turn = 0;
+        for (IterationResult result : play(order, Main.REHEARSAL ? 2 : rounds)) {
+          double rate = result.getPrimaryResult().getScore();
+          Main.report(figure, order.get(turn++ % order.size()), 1 / rate);
+        }
+        Collections.rotate(order, 1);
       }
       return this;
     }
 
-    void measure(List<String> sides, int rounds) throws RunnerException {
-      for (int round = 0; round < (Main.REHEARSAL ? 1 : rounds); round++) {
-        for (String side : sides) {
-          for (IterationResult result : run(side, size < 1 << 24 ? 10 : 30)) {
-            Main.report(figure, side, 1 / result.getPrimaryResult().getScore());
-          }
-        }
-      }
-    }
-
-    private Iterable<IterationResult> run(String side, int millis) throws RunnerException {
+    private Iterable<IterationResult> play(List<String> sides, int rounds) throws RunnerException {
       TimeValue time = TimeValue.milliseconds(Main.REHEARSAL ? 2 : millis);
       Options options =
           new OptionsBuilder()
-              .include("\\." + benchmark + "$")
-              .param("library", side)
+              .param("workload", workload)
+              .param("sides", String.join(",", sides))
               .param("size", Long.toString(size))
               .threads(threads)
+              .operationsPerInvocation(Workload.operationsInARun(workload))
               .forks(0)
-              .warmupIterations(1)
+              .warmupIterations(sides.size())
               .warmupTime(time)
-              .measurementIterations(size < 1 << 30 ? 3 : 2)
+              .measurementIterations(rounds * sides.size())
               .measurementTime(time)
               .mode(Mode.Throughput)
               .timeUnit(TimeUnit.NANOSECONDS)
@@ -71,37 +81,46 @@ final class Timings {
   private Timings() {}
 
   static void allocations() throws RunnerException {
-    new Task("Allocations.device", 0).warm(ALL).measure(ALL, 6);
-    new Task("Allocations.threads", "Allocations.device", 0, 8).measure(JAVA, 3);
-    new Task("Allocations.mixed", 0).warm(JAVA).measure(JAVA, 3);
+    new Task("Allocations.device", 0, 5).warm(ALL).measure(ALL, 4, 15);
+    new Task("Allocations.threads", "Allocations.device", 0, 8, 10).measure(JAVA, 3, 4);
+    // The peers share one pool, so they do not play together.
+    List<String> pair = List.of("cleat", "presets");
+    new Task("Allocations.mixed", 0, 10)
+        .warm(pair)
+        .measure(pair, 4, 8)
+        .warm(List.of("jcuda"))
+        .measure(List.of("jcuda"), 2, 8);
     // The presets call NVIDIA's runtime library here, and that cannot run on the simulator.
     List<String> sides = Main.REHEARSAL ? List.of("cleat", "jcuda") : JAVA;
-    new Task("Allocations.pinned", 0).warm(List.of("cleat")).measure(sides, 2);
+    new Task("Allocations.pinned", 0, 10).warm(List.of("cleat")).measure(sides, 2, 5);
   }
 
+  /** A turn is long enough to fill a stream's queue several times, where the GPU is the slower. */
   static void launches() throws RunnerException {
-    List<String> peers = List.of("presets", "jcuda");
-    for (Task task : List.of(new Task("Launches.kernel", 0), new Task("Launches.graph", 1))) {
-      task.warm(ALL).measure(WITH_CPP, 12);
-      task.measure(peers, 2);
-    }
-    new Task("Launches.graph", 10).measure(ALL, 2);
+    new Task("Launches.kernel", 0, 10).warm(ALL).measure(ALL, 8, 10);
+    new Task("Launches.graph", 1, 10).warm(ALL).measure(ALL, 8, 10);
+    new Task("Launches.graph", 10, 30).measure(ALL, 4, 2);
   }
 
   static void arrays() throws RunnerException {
-    for (String benchmark : List.of("Copies.up", "Copies.down")) {
-      new Task(benchmark, 4).warm(JAVA);
+    for (String workload : List.of("Copies.up", "Copies.down")) {
+      new Task(workload, 4, 10).warm(JAVA);
+      new Task(workload, 1 << 18, 10).warm(JAVA);
       for (long size : ARRAY_SIZES) {
-        new Task(benchmark, size).measure(JAVA, size < 1 << 22 ? 3 : 1);
+        if (size < 1 << 22) {
+          new Task(workload, size, 4).measure(JAVA, 6, 6);
+        } else {
+          new Task(workload, size, 30).measure(JAVA, 1, size < 1 << 30 ? 3 : 2);
+        }
       }
     }
   }
 
   static void pinnedCopies() throws RunnerException {
-    for (String benchmark : List.of("PinnedCopies.up", "PinnedCopies.down")) {
-      new Task(benchmark, 4).warm(List.of("cleat"));
-      new Task(benchmark, 1 << 20).measure(WITH_CPP, 6);
-      new Task(benchmark, 1 << 28).measure(WITH_CPP, 1);
+    for (String workload : List.of("PinnedCopies.up", "PinnedCopies.down")) {
+      new Task(workload, 4, 10).warm(WITH_CPP);
+      new Task(workload, 1 << 20, 4).measure(WITH_CPP, 12, 8);
+      new Task(workload, 1 << 28, 30).measure(WITH_CPP, 2, 3);
     }
   }
 }

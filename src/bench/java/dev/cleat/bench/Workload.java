@@ -1,0 +1,31 @@
+package dev.cleat.bench;
+
+/** One side's share of a benchmark: what is timed, and the check of its result. */
+interface Workload {
+  /** How often one run repeats a short operation. */
+  int BATCH = 100;
+
+  static int operationsInARun(String name) {
+    return name.contains("Copies") || name.equals("Allocations.pinned") ? 1 : BATCH;
+  }
+
+  /** {@code size} is in bytes or kernels, where the workload has one. */
+  static Workload open(String name, Side side, long size) {
+    return switch (name) {
+      case "Allocations.device" -> Allocations.device(side);
+      case "Allocations.mixed" -> Allocations.mixed(side);
+      case "Allocations.pinned" -> Allocations.pinned(side);
+      case "Launches.kernel", "Launches.graph" -> new Launches(side, (int) size);
+      case "Copies.up" -> new Copies(side, size, true);
+      case "Copies.down" -> new Copies(side, size, false);
+      case "PinnedCopies.up" -> new PinnedCopies(side, size, true);
+      case "PinnedCopies.down" -> new PinnedCopies(side, size, false);
+      default -> throw new IllegalArgumentException("There is no workload " + name + ".");
+    };
+  }
+
+  void run();
+
+  /** Follows straight on a run. */
+  void check();
+}
