@@ -30,7 +30,7 @@ enum : int32_t {
 /// The second is a buffer's handle or zero, and the third an offset into that buffer, or the value.
 enum : int32_t { CLEAT_LAUNCH_HEADER = 7 };
 
-enum : int32_t { CLEAT_SMALL_COPY = 32768 };
+enum : int32_t { CLEAT_SMALL_COPY = 16384 };
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -101,8 +101,8 @@ int64_t cleat_synchronize(int64_t handle) noexcept;
 /// Waits for a watch, a closing context, an event, a farewell, or a transfer's next piece.
 int64_t cleat_wait(int64_t handle, int64_t nanos) noexcept;
 
-/// A whole copy in one call, through CLEAT_SMALL_COPY bytes at `host` that start a page. The second
-/// waits for its data.
+/// A whole copy in one call, through whole pages at `host`. The second waits for its data. They pay
+/// up to CLEAT_SMALL_COPY bytes, and must take up to 32 KiB, which some jars pass.
 int64_t cleat_small_upload(int64_t stream, int64_t buffer, int64_t offset, int64_t host,
                            int64_t size, bool initialises) noexcept;
 int64_t cleat_small_download(int64_t stream, int64_t buffer, int64_t offset, int64_t host,

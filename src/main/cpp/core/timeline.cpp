@@ -46,19 +46,20 @@ Ticket Timeline::Submit::commit_work(unsigned room) noexcept {
 void Timeline::Submit::mark() {
   timeline_.mark_wanted_.store(false, std::memory_order_relaxed);
   const Ticket ticket = timeline_.submitted();
-  if (timeline_.marked_ >= ticket) return;
+  if (timeline_.marked_ >= ticket || timeline_.finished(ticket)) return;
   enter();
   DriverContext& context = timeline_.context();
   auto marker = std::make_shared<Marker>(context, ticket);
   CLEAT_CHECK(context, cuEventRecord, marker->event, stream());
-  std::size_t count = 0;
+  Ticket stale = 0;
   {
     const std::lock_guard lock(timeline_.markers_mutex_);
-    timeline_.markers_.push_back(std::move(marker));
-    count = timeline_.markers_.size();
+    auto& markers = timeline_.markers_;
+    markers.push_back(std::move(marker));
+    if (markers.size() > kIdleMarkers) stale = markers[kIdleMarkers * 3 / 4]->ticket;
   }
   timeline_.marked_ = ticket;
-  if (count > kIdleMarkers) timeline_.advance(ticket);
+  if (stale != 0) timeline_.advance(stale);
 }
 
 bool Timeline::poll(Ticket ticket) {
@@ -101,24 +102,33 @@ void Timeline::note_finished(Ticket ticket) noexcept {
 
 void Timeline::advance(Ticket goal) {
   // Holding a marker keeps the context from being released, so it is taken before entering.
-  std::shared_ptr<Marker> first;
+  std::shared_ptr<Marker> asked;
   std::optional<Enter> enter;
-  for (;;) {
+  for (bool reached = false;;) {
+    bool oldest = false;
     {
       const std::lock_guard lock(markers_mutex_);
-      if (first && !markers_.empty() && markers_.front() == first) {
-        note_finished(first->ticket);
-        last_finished_ = first;
-        markers_.pop_front();
+      if (reached && !markers_.empty() && markers_.front()->ticket <= asked->ticket) {
+        note_finished(asked->ticket);
+        last_finished_ = asked;
       }
-      if (markers_.empty() || (finished(goal) && !finished(markers_.front()->ticket))) return;
-      first = markers_.front();
+      while (!markers_.empty() && finished(markers_.front()->ticket)) markers_.pop_front();
+      if (markers_.empty() || finished(goal)) return;
+      // The goal's own marker comes first. Failing that, others may be waiting for earlier ones.
+      asked = asked ? markers_.front() : *std::min(covering(goal), markers_.end() - 1);
+      oldest = asked == markers_.front();
     }
     if (!enter) enter.emplace(*context_);
-    const CUresult status = driver::cu.cuEventQuery(first->event);
-    if (status == CUDA_ERROR_NOT_READY) return;
-    context_->check(status, "cuEventQuery");
+    const CUresult status = driver::cu.cuEventQuery(asked->event);
+    reached = status != CUDA_ERROR_NOT_READY;
+    if (reached) context_->check(status, "cuEventQuery");
+    if (!reached && oldest) return;
   }
+}
+
+Timeline::Markers::iterator Timeline::covering(Ticket ticket) noexcept {
+  return std::partition_point(markers_.begin(), markers_.end(),
+                              [&](const auto& marker) { return marker->ticket < ticket; });
 }
 
 std::shared_ptr<Timeline::Marker> Timeline::marker_for(Ticket ticket) {
@@ -128,9 +138,7 @@ std::shared_ptr<Timeline::Marker> Timeline::marker_for(Ticket ticket) {
   }
   const std::lock_guard lock(markers_mutex_);
   if (finished(ticket)) return nullptr;
-  const auto found =
-      std::partition_point(markers_.begin(), markers_.end(),
-                           [&](const auto& marker) { return marker->ticket < ticket; });
+  const auto found = covering(ticket);
   return found == markers_.end() ? nullptr : *found;
 }
 
@@ -139,7 +147,10 @@ std::unique_lock<std::mutex> Timeline::await_room() {
     std::unique_lock lock(submit_);
     const Ticket oldest = batch_end();
     if (finished(oldest)) return lock;
+    const Ticket recent = batch_end(kBatchesQueued * 3 / 4);
     lock.unlock();
+    // If the GPU is keeping up, this one answer makes room for many batches.
+    poll(recent);
     poll_until([&] { return poll(oldest); });
   }
 }

@@ -15,7 +15,8 @@
 /// Each operation on a stream gets the next ticket, and a resource remembers the last ticket that
 /// touched it on each stream. That costs no driver call. An event, called a marker, is recorded
 /// only when someone needs to know about a ticket that no marker covers yet, and it answers for
-/// every ticket before it.
+/// every ticket before it. A query that finds an event finished takes over a microsecond, so a
+/// marker is never asked for what a later one, or the stream itself, has answered.
 ///
 /// Whoever must not wait only tries the submit lock, and failing that asks the next submitter to
 /// record the marker.
@@ -166,9 +167,14 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   static constexpr unsigned kBatchWork = 50;
   static constexpr unsigned kBatchesQueued = 20;
 
+  using Markers = std::deque<std::shared_ptr<Marker>>;
+
   void advance(Ticket goal);
+  Markers::iterator covering(Ticket ticket) noexcept;
   void note_finished(Ticket ticket) noexcept;
-  Ticket& batch_end() noexcept { return batch_ends_[work_ / kBatchWork % kBatchesQueued]; }
+  Ticket& batch_end(unsigned later = 0) noexcept {
+    return batch_ends_[(work_ / kBatchWork + later) % kBatchesQueued];
+  }
 
   const std::shared_ptr<DriverContext> context_;
   const CUstream stream_;
@@ -189,7 +195,7 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
   std::atomic<bool> mark_wanted_{false};
 
   std::mutex markers_mutex_;
-  std::deque<std::shared_ptr<Marker>> markers_;
+  Markers markers_;
   std::shared_ptr<Marker> last_finished_;
 };
 

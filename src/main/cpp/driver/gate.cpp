@@ -13,12 +13,35 @@ namespace {
 
 constexpr auto kExitPatience = std::chrono::seconds(2);
 
-struct alignas(os::kCacheLine) PassCount {
-  std::atomic<int> out{0};
+/// The passes of a few threads, and usually of one. The first to come has the flag, which it can
+/// give back without an atomic operation; the rest are counted.
+class alignas(os::kCacheLine) PassCount {
+ public:
+  /// Returns whether the caller has the flag.
+  bool add() noexcept {
+    if (!flag_.exchange(true)) return true;
+    others_.fetch_add(1);
+    return false;
+  }
+
+  void remove(bool has_flag) noexcept {
+    if (has_flag) {
+      flag_.store(false, std::memory_order_release);
+    } else {
+      others_.fetch_sub(1, std::memory_order_release);
+    }
+  }
+
+  int out() const noexcept { return (flag_.load() ? 1 : 0) + others_.load(); }
+
+ private:
+  std::atomic<bool> flag_{false};
+  std::atomic<int> others_{0};
 };
 
 struct ThreadPasses {
   unsigned depth;
+  bool has_flag;
   PassCount* count;
 };
 
@@ -31,7 +54,7 @@ constinit std::atomic<unsigned> exit_action_count{0};
 
 bool others_have_left() {
   int out = 0;
-  for (const PassCount& count : pass_counts) out += count.out.load();
+  for (const PassCount& count : pass_counts) out += count.out();
   return out == (own_passes.depth > 0 ? 1 : 0);
 }
 
@@ -64,10 +87,10 @@ Pass::Pass() noexcept : granted_(true) {
     // The first look keeps refused callers that retry in a loop from holding up the exit handler.
     granted_ = gate.load(std::memory_order_relaxed) == GateState::open;
     if (!granted_) return;
-    own.count->out.fetch_add(1);
+    own.has_flag = own.count->add();
     granted_ = gate.load() == GateState::open;
     if (!granted_) {
-      own.count->out.fetch_sub(1);
+      own.count->remove(own.has_flag);
       return;
     }
   }
@@ -77,7 +100,7 @@ Pass::Pass() noexcept : granted_(true) {
 Pass::~Pass() {
   if (!granted_) return;
   ThreadPasses& own = own_passes;
-  if (--own.depth == 0) own.count->out.fetch_sub(1, std::memory_order_release);
+  if (--own.depth == 0) own.count->remove(own.has_flag);
 }
 
 void on_exit(ExitAction action) noexcept {

@@ -67,9 +67,10 @@ Block* BlockCache::take(unsigned stripe, std::size_t size, const core::Timeline*
       auto* block = static_cast<Block*>(*link);
       const core::Point& use = block->uses.first();
       if (block->capacity >= size && (use.timeline.get() == stream || use.passed())) {
+        shelf.unlink(size_class, link);
         // A block that grows may yet be refused by the limit.
         block->live = size <= block->size && live_.try_add_locked(stripe, size);
-        return shelf.unlink(size_class, link);
+        return block;
       }
       link = &block->next;
     }
@@ -79,22 +80,24 @@ Block* BlockCache::take(unsigned stripe, std::size_t size, const core::Timeline*
 
 core::Resource* BlockCache::put(unsigned stripe, Block& block) noexcept {
   Stripe& shelf = stripes_[stripe];
+  // Reading this after a write to a flag in its word would stall the processor.
+  const std::size_t capacity = block.capacity;
   const std::lock_guard lock(live_.lock_of(stripe));
   if (block.live) live_.remove_locked(stripe, block.size);
   block.live = false;
   const std::size_t room = room_in(stripe);
-  const bool fits = block.capacity <= room / 4 && !closed_;
+  const bool fits = capacity <= room / 4 && !closed_;
   core::Resource* evicted = nullptr;
   // The room may have shrunk, so this is due even for a block that does not fit.
-  while (shelf.bytes + (fits ? block.capacity : 0) > room) {
+  while (shelf.bytes + (fits ? capacity : 0) > room) {
     shelf.evict_oldest(shelf.choose_victim(), evicted);
   }
   if (!fits) return turn_out(block, evicted);
-  const unsigned size_class = class_of(block.capacity);
+  const unsigned size_class = class_of(capacity);
   if (shelf.counts[size_class] == kBlocksPerClass) shelf.evict_oldest(size_class, evicted);
   block.next = std::exchange(shelf.newest[size_class], &block);
   ++shelf.counts[size_class];
-  shelf.bytes += block.capacity;
+  shelf.bytes += capacity;
   return evicted;
 }
 

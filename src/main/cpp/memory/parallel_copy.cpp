@@ -10,6 +10,7 @@
 #include "os/machine.hpp"
 #include "os/process.hpp"
 #include "os/thread.hpp"
+#include "os/uncached_copy.hpp"
 
 namespace cleat::memory {
 namespace {
@@ -28,16 +29,30 @@ std::size_t helper_count() {
   return std::clamp<std::size_t>(os::size_setting("CLEAT_COPY_THREADS", usual), 1, 64) - 1;
 }
 
+struct Job {
+  std::byte* to = nullptr;
+  const std::byte* from = nullptr;
+  std::size_t bytes = 0;
+  Reader reader = Reader::host;
+
+  void copy(std::size_t offset, std::size_t most) const noexcept {
+    const std::size_t size = std::min(most, bytes - offset);
+    if (reader == Reader::device) {
+      os::uncached_copy(to + offset, from + offset, size);
+    } else {
+      std::memcpy(to + offset, from + offset, size);
+    }
+  }
+};
+
 /// Works on one copy at a time. The caller takes slices too, so a slow start costs nothing.
 class Crew {
  public:
-  bool try_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
+  bool try_copy(const Job& job) noexcept {
     const std::unique_lock turn(turn_, std::try_to_lock);
     if (!turn || threads_.empty() || driver::gate_state() != driver::GateState::open) return false;
-    to_ = to;
-    from_ = from;
-    bytes_ = bytes;
-    const auto slices = static_cast<long>((bytes + kSliceBytes - 1) / kSliceBytes);
+    job_ = job;
+    const auto slices = static_cast<long>((job.bytes + kSliceBytes - 1) / kSliceBytes);
     unfinished_ = slices;
     unclaimed_ = slices;
     rouse(slices - 1);
@@ -87,8 +102,7 @@ class Crew {
   void work() noexcept {
     for (long left = unclaimed_; left > 0;) {
       if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      const std::size_t offset = (left - 1) * kSliceBytes;
-      std::memcpy(to_ + offset, from_ + offset, std::min(kSliceBytes, bytes_ - offset));
+      job_.copy((left - 1) * kSliceBytes, kSliceBytes);
       --unfinished_;
       left = unclaimed_;
     }
@@ -109,9 +123,7 @@ class Crew {
 
   std::mutex turn_;
   std::vector<os::BackgroundThread> threads_{helper_count()};
-  std::byte* to_ = nullptr;
-  const std::byte* from_ = nullptr;
-  std::size_t bytes_ = 0;
+  Job job_;
   std::atomic<long> unclaimed_{0};
   std::atomic<long> unfinished_{0};
 
@@ -130,12 +142,10 @@ Crew& crew() {
 
 }  // namespace
 
-void parallel_copy(void* to, const void* from, std::size_t bytes) noexcept {
+void parallel_copy(void* to, const void* from, std::size_t bytes, Reader reader) noexcept {
   if (bytes == 0) return;
-  if (bytes < kSmallestSharedCopy ||
-      !crew().try_copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes)) {
-    std::memcpy(to, from, bytes);
-  }
+  const Job job{static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes, reader};
+  if (bytes < kSmallestSharedCopy || !crew().try_copy(job)) job.copy(0, bytes);
 }
 
 void stop_copy_threads(core::Nanos patience) noexcept {

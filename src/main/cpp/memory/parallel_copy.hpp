@@ -8,9 +8,12 @@ namespace cleat::memory {
 
 inline constexpr std::size_t kSmallestSharedCopy = std::size_t{512} << 10;
 
+/// Who reads a copy's bytes next.
+enum class Reader { host, device };
+
 /// memcpy, shared with the copy threads when it is large and they are free. They start on first
 /// need and end when idle. CLEAT_COPY_THREADS counts them together with the caller.
-void parallel_copy(void* to, const void* from, std::size_t bytes) noexcept;
+void parallel_copy(void* to, const void* from, std::size_t bytes, Reader reader) noexcept;
 
 void stop_copy_threads(core::Nanos patience) noexcept;
 

@@ -10,7 +10,8 @@
 namespace cleat::memory {
 namespace {
 
-constexpr std::size_t kSmallestPiece = std::size_t{128} << 10;
+/// Below this, queueing a further piece takes longer than its overlap saves.
+constexpr std::size_t kSmallestPiece = std::size_t{256} << 10;
 constexpr std::size_t kOverdrawnPiece = std::size_t{256} << 10;
 
 /// About a quarter of the copy, but enough for the copy threads to share where that is possible.
@@ -107,9 +108,9 @@ void Transfer::piece_moved() noexcept {
 void Transfer::move(std::byte* host) noexcept {
   const std::span<std::byte> staged = piece();
   if (direction_ == Direction::upload) {
-    parallel_copy(staged.data(), host + moved_, staged.size());
+    parallel_copy(staged.data(), host + moved_, staged.size(), Reader::device);
   } else {
-    parallel_copy(host + moved_, staged.data(), staged.size());
+    parallel_copy(host + moved_, staged.data(), staged.size(), Reader::host);
   }
   piece_moved();
 }

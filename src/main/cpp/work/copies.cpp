@@ -148,7 +148,8 @@ void copy_with_host(Handle stream, const Range& device, void* host, HostCopy::Di
 void copy_pinned(const Range& pinned, void* host, bool to_host) {
   const Use<memory::Block> block = use_pinned(pinned.handle);
   void* own = as_host(block->locate(pinned.offset, pinned.size));
-  memory::parallel_copy(to_host ? host : own, to_host ? own : host, pinned.size);
+  memory::parallel_copy(to_host ? host : own, to_host ? own : host, pinned.size,
+                        memory::Reader::host);
 }
 
 }  // namespace cleat::work

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class CleatSide implements Side {
   static final CudaContext GPU = CudaContext.open(0);
   private static final Kernel ADD = GPU.loadModule(Side.file("kernel.ptx")).kernel("add");
+  private static final LaunchConfig ONE_THREAD = LaunchConfig.of(1, 1);
 
   private final CudaScope scope = new CudaScope();
   private final CudaStream stream = scope.add(GPU.newStream());
@@ -62,7 +63,7 @@ final class CleatSide implements Side {
   @Override
   public void launch(int times) {
     for (int i = 0; i < times; i++) {
-      stream.launch(ADD, LaunchConfig.of(1, 1), slots[TOTAL], slots[STEP], FACTOR);
+      stream.launch(ADD, ONE_THREAD, slots[TOTAL], slots[STEP], FACTOR);
     }
   }
 

@@ -22,8 +22,8 @@ final class Timings {
   private static final List<String> ALL = List.of("cleat", "c++", "presets", "jcuda");
   private static final List<String> WITH_CPP = List.of("cleat", "c++");
   private static final long[] ARRAY_SIZES = {
-    4, 1 << 10, 1 << 12, 1 << 14, 1 << 15, 1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20, 1 << 22,
-    1 << 24, 1 << 26, 1 << 28, 1 << 30
+    4, 1 << 10, 1 << 12, 1 << 14, 20 << 10, 1 << 15, 1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20,
+    1 << 22, 1 << 24, 1 << 26, 1 << 28, 1 << 30
   };
 
   /** A turn lasts {@code millis}, or one operation if that is longer. */

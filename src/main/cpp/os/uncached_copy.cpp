@@ -1,0 +1,27 @@
+#include "os/uncached_copy.hpp"
+
+#include <emmintrin.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#include "os/stripe.hpp"
+
+namespace cleat::os {
+
+void uncached_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
+  std::size_t done = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % kCacheLine);
+  std::memcpy(to, from, done);
+  // Every x86-64 has these, and the wider stores are no faster.
+  for (; bytes - done >= kCacheLine; done += kCacheLine) {
+    for (std::size_t part = 0; part < kCacheLine; part += sizeof(__m128i)) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + done + part),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done + part)));
+    }
+  }
+  std::memcpy(to + done, from + done, bytes - done);
+  _mm_sfence();
+}
+
+}  // namespace cleat::os
