@@ -127,6 +127,8 @@ int64_t cleat_transfer_open(int64_t stream, int64_t buffer, int64_t offset, int6
     auto copy =
         work::HostCopy::open(stream, range_of(buffer, offset, size),
                              download ? Direction::download : Direction::upload, initialises);
+    // A download is then under way while its handle goes to Java and back.
+    copy->transfer().advance();
     // It is no context's to close, so a copy that has begun is finished, and a closing context
     // waits.
     return core::HandleTable::publish(std::move(copy), 0);

@@ -22,12 +22,13 @@ class Block final : public Region {
 
   // These share a word, since there may be millions of blocks. One thread has them at a time.
 
+  /// Where it is counted as live. A whole byte can be written without reading the word.
+  std::size_t stripe : 8 = 0;
+
   /// What the driver gave, which is at least `size`.
   std::size_t capacity : 53 = 0;
 
-  /// Whether it is counted as live, and where.
   bool live : 1 = false;
-  std::size_t stripe : 8 = 0;
 
   /// Set once the cache has turned it out.
   bool evicted : 1 = false;

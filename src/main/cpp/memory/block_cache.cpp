@@ -61,7 +61,7 @@ Block* BlockCache::take(unsigned stripe, std::size_t size, const core::Timeline*
   const unsigned own_class = class_of(size);
   Stripe& shelf = stripes_[stripe];
   const std::lock_guard lock(live_.lock_of(stripe));
-  for (const unsigned size_class : {own_class, own_class + 1, own_class + 2}) {
+  for (unsigned size_class = own_class; size_class < own_class + kClassesTried; ++size_class) {
     core::Resource** link = &shelf.newest[size_class];
     for (unsigned looks = 0; *link != nullptr && looks < kLooksPerClass; ++looks) {
       auto* block = static_cast<Block*>(*link);

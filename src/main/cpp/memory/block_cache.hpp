@@ -15,7 +15,7 @@ class BlockCache {
  public:
   explicit BlockCache(LiveBytes& live);
 
-  /// A block of `size` bytes or slightly more that has no work left, or has it only on `stream`.
+  /// A block of `size` bytes or somewhat more that has no work left, or has it only on `stream`.
   /// Where that needs no other lock, it is counted as live at once.
   Block* take(unsigned stripe, std::size_t size, const core::Timeline* stream) noexcept;
 
@@ -29,8 +29,11 @@ class BlockCache {
   core::Resource* close() noexcept;
 
  private:
+  /// A request takes a block of its own class or of the next ones, so at most half as large again.
+  static constexpr unsigned kClassesTried = 4;
+
   /// Eight classes to each doubling, from 256 bytes to 256 MiB.
-  static constexpr unsigned kClasses = 8 * 20 + 3;
+  static constexpr unsigned kClasses = 8 * 20 + kClassesTried;
 
   struct alignas(os::kCacheLine) Stripe {
     std::size_t bytes = 0;

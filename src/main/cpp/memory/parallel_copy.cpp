@@ -33,11 +33,11 @@ struct Job {
   std::byte* to = nullptr;
   const std::byte* from = nullptr;
   std::size_t bytes = 0;
-  Reader reader = Reader::host;
+  Stores stores = Stores::cached;
 
   void copy(std::size_t offset, std::size_t most) const noexcept {
     const std::size_t size = std::min(most, bytes - offset);
-    if (reader == Reader::device) {
+    if (stores == Stores::uncached) {
       os::uncached_copy(to + offset, from + offset, size);
     } else {
       std::memcpy(to + offset, from + offset, size);
@@ -142,9 +142,9 @@ Crew& crew() {
 
 }  // namespace
 
-void parallel_copy(void* to, const void* from, std::size_t bytes, Reader reader) noexcept {
+void parallel_copy(void* to, const void* from, std::size_t bytes, Stores stores) noexcept {
   if (bytes == 0) return;
-  const Job job{static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes, reader};
+  const Job job{static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes, stores};
   if (bytes < kSmallestSharedCopy || !crew().try_copy(job)) job.copy(0, bytes);
 }
 

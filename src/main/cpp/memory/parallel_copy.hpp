@@ -8,12 +8,13 @@ namespace cleat::memory {
 
 inline constexpr std::size_t kSmallestSharedCopy = std::size_t{512} << 10;
 
-/// Who reads a copy's bytes next.
-enum class Reader { host, device };
+/// See os::uncached_copy().
+enum class Stores { cached, uncached };
 
 /// memcpy, shared with the copy threads when it is large and they are free. They start on first
 /// need and end when idle. CLEAT_COPY_THREADS counts them together with the caller.
-void parallel_copy(void* to, const void* from, std::size_t bytes, Reader reader) noexcept;
+void parallel_copy(void* to, const void* from, std::size_t bytes,
+                   Stores stores = Stores::cached) noexcept;
 
 void stop_copy_threads(core::Nanos patience) noexcept;
 

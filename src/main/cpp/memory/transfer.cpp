@@ -10,14 +10,21 @@
 namespace cleat::memory {
 namespace {
 
-/// Below this, queueing a further piece takes longer than its overlap saves.
-constexpr std::size_t kSmallestPiece = std::size_t{256} << 10;
+constexpr std::size_t kPage = 4096;
+
+/// Up to this, queueing a second piece takes longer than its overlap saves.
+constexpr std::size_t kLargestWholeCopy = std::size_t{256} << 10;
 constexpr std::size_t kOverdrawnPiece = std::size_t{256} << 10;
 
-/// About a quarter of the copy, but enough for the copy threads to share where that is possible.
+/// The device is slow to read what the processor's caches hold. A larger upload pushes its own
+/// pieces out of them, and is the faster for memcpy.
+constexpr std::size_t kLargestUncachedUpload = std::size_t{32} << 20;
+
+/// Half of a copy that is too small for the copy threads to share, and about a quarter of another.
 std::size_t piece_size_for(std::size_t size) {
-  const std::size_t least = size < kSmallestSharedCopy ? kSmallestPiece : kSmallestSharedCopy;
-  return std::clamp(std::bit_floor(size / 4), least, Staging::kLargestChunk);
+  if (size <= kLargestWholeCopy) return size;
+  if (size < kSmallestSharedCopy) return (size / 2 / kPage + 1) * kPage;
+  return std::clamp(std::bit_floor(size / 4), kSmallestSharedCopy, Staging::kLargestChunk);
 }
 
 }  // namespace
@@ -108,9 +115,10 @@ void Transfer::piece_moved() noexcept {
 void Transfer::move(std::byte* host) noexcept {
   const std::span<std::byte> staged = piece();
   if (direction_ == Direction::upload) {
-    parallel_copy(staged.data(), host + moved_, staged.size(), Reader::device);
+    const Stores stores = size_ <= kLargestUncachedUpload ? Stores::uncached : Stores::cached;
+    parallel_copy(staged.data(), host + moved_, staged.size(), stores);
   } else {
-    parallel_copy(host + moved_, staged.data(), staged.size(), Reader::host);
+    parallel_copy(host + moved_, staged.data(), staged.size());
   }
   piece_moved();
 }

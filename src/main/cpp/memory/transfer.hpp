@@ -37,6 +37,11 @@ class Transfer {
   /// Both steps to the end. An upload has then been read and queued, and a download has arrived.
   void run(std::byte* host);
 
+  /// Whether a download has nothing left but to wait for its last piece and move it.
+  bool awaits_last_piece() const noexcept {
+    return queued_ == size_ && queued_pieces_ == moved_pieces_ + 1;
+  }
+
   /// The last piece that was queued, or 0.
   core::Ticket last_ticket() const noexcept { return last_ticket_; }
 

@@ -15,10 +15,12 @@ void uncached_copy(std::byte* to, const std::byte* from, std::size_t bytes) noex
   std::memcpy(to, from, done);
   // Every x86-64 has these, and the wider stores are no faster.
   for (; bytes - done >= kCacheLine; done += kCacheLine) {
-    for (std::size_t part = 0; part < kCacheLine; part += sizeof(__m128i)) {
-      _mm_stream_si128(reinterpret_cast<__m128i*>(to + done + part),
-                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + done + part)));
-    }
+    const auto* source = reinterpret_cast<const __m128i*>(from + done);
+    auto* target = reinterpret_cast<__m128i*>(to + done);
+    const __m128i line[] = {_mm_loadu_si128(source), _mm_loadu_si128(source + 1),
+                            _mm_loadu_si128(source + 2), _mm_loadu_si128(source + 3)};
+#pragma GCC unroll 4
+    for (const __m128i part : line) _mm_stream_si128(target++, part);
   }
   std::memcpy(to + done, from + done, bytes - done);
   _mm_sfence();

@@ -132,6 +132,12 @@ HostCopy::~HostCopy() {
   if (initialises_) region_->set_ready(stream_->timeline(), last);
 }
 
+bool HostCopy::done() {
+  if (transfer_.advance()) return true;
+  if (!transfer_.awaits_last_piece() || std::exchange(asked_stream_, true)) return false;
+  return !stream_->lent() && stream_->timeline().await_briefly(transfer_.last_ticket());
+}
+
 void copy_with_host(Handle stream, const Range& device, void* host, HostCopy::Direction direction,
                     bool initialises) {
   if (device.size <= kLargestSmallCopy) {
@@ -148,8 +154,7 @@ void copy_with_host(Handle stream, const Range& device, void* host, HostCopy::Di
 void copy_pinned(const Range& pinned, void* host, bool to_host) {
   const Use<memory::Block> block = use_pinned(pinned.handle);
   void* own = as_host(block->locate(pinned.offset, pinned.size));
-  memory::parallel_copy(to_host ? host : own, to_host ? own : host, pinned.size,
-                        memory::Reader::host);
+  memory::parallel_copy(to_host ? host : own, to_host ? own : host, pinned.size);
 }
 
 }  // namespace cleat::work

@@ -34,12 +34,13 @@ class HostCopy final : public core::Object, public core::Awaitable {
   ~HostCopy() override;
 
   memory::Transfer& transfer() noexcept { return transfer_; }
-  bool done() override { return transfer_.advance(); }
+  bool done() override;
 
  private:
   const Hold<Stream> stream_;
   const Hold<memory::Region> region_;
   const bool initialises_;
+  bool asked_stream_ = false;
   memory::Transfer transfer_;
 };
 

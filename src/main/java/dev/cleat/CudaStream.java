@@ -123,8 +123,14 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
   public void launch(Kernel kernel, LaunchConfig config, @Nullable Object... args) {
     // A lone null arrives in place of the array.
     @Nullable Object[] arguments = args == null ? new Object[1] : args;
+    long[] words = LaunchWords.of(kernel, config, arguments);
+    long queue = queue().unfenced();
+    long module = kernel.module().unfenced();
     try {
-      Status.check(LaunchWords.launch(queue().unfenced(), kernel, config, arguments));
+      Status.check(
+          words.length <= Bridge.CLEAT_SHORT_LAUNCH
+              ? Bridge.cleat_jni_short_launch(queue, module, kernel.token(), words, words.length)
+              : Bridge.cleat_stream_launch(queue, module, kernel.token(), words, words.length));
     } finally {
       Reference.reachabilityFence(this);
       Reference.reachabilityFence(kernel);

@@ -7,6 +7,8 @@ import java.util.SplittableRandom;
 
 /** Each operation is an allocation and a release. */
 record Allocations(Side side, Runnable work) implements Workload {
+  static final int BATCH = 100;
+
   static Allocations device(Side side) {
     return new Allocations(side, () -> side.allocateAndFree(BATCH));
   }

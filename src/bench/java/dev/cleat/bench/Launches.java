@@ -4,8 +4,14 @@ import static com.google.common.base.Verify.verify;
 
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Launches or replays, back to back. Each kernel adds to a total, so that a lost one shows. */
+/**
+ * Launches or replays back to back, and then waits, so that a deeper queue gains a side nothing.
+ * Each kernel adds to a total, so that a lost one shows.
+ */
 final class Launches implements Workload {
+  /** Twice what a stream's queue holds. */
+  static final int BATCH = Main.REHEARSAL ? 100 : 2000;
+
   private final Side side;
   private final int kernelsInGraph;
   private final float step = ThreadLocalRandom.current().nextFloat();
@@ -32,6 +38,7 @@ final class Launches implements Workload {
     } else {
       side.launch(BATCH);
     }
+    side.synchronize();
     launched += (long) BATCH * Math.max(1, kernelsInGraph);
   }
 

@@ -21,12 +21,14 @@ final class Timings {
   private static final List<String> JAVA = List.of("cleat", "presets", "jcuda");
   private static final List<String> ALL = List.of("cleat", "c++", "presets", "jcuda");
   private static final List<String> WITH_CPP = List.of("cleat", "c++");
-  private static final long[] ARRAY_SIZES = {
-    4, 1 << 10, 1 << 12, 1 << 14, 20 << 10, 1 << 15, 1 << 16, 1 << 17, 1 << 18, 1 << 19, 1 << 20,
-    1 << 22, 1 << 24, 1 << 26, 1 << 28, 1 << 30
+
+  /** Zero stands for one float. Cleat changes its way of copying at 16, 256 and 512. */
+  private static final long[] ARRAY_KIB = {
+    0, 1, 4, 16, 20, 32, 64, 128, 256, 260, 512, 1 << 10, 1 << 12, 1 << 14, 1 << 16, 1 << 18,
+    1 << 20
   };
 
-  /** A turn lasts {@code millis}, or one operation if that is longer. */
+  /** A turn lasts {@code millis}, or one run if that is longer. */
   private record Task(String figure, String workload, long size, int threads, int millis) {
     Task(String workload, long size, int millis) {
       this(size == 0 ? workload : workload + "." + size, workload, size, 1, millis);
@@ -34,7 +36,7 @@ final class Timings {
 
     /** Lets the compiler finish with the code of each side. */
     Task warm(List<String> sides) throws RunnerException {
-      play(sides, Main.REHEARSAL ? 1 : 300 / millis);
+      play(sides, Main.REHEARSAL ? 1 : 200 / millis);
       return this;
     }
 
@@ -95,18 +97,18 @@ final class Timings {
     new Task("Allocations.pinned", 0, 10).warm(List.of("cleat")).measure(sides, 2, 5);
   }
 
-  /** A turn is long enough to fill a stream's queue several times, where the GPU is the slower. */
   static void launches() throws RunnerException {
-    new Task("Launches.kernel", 0, 10).warm(ALL).measure(ALL, 8, 10);
-    new Task("Launches.graph", 1, 10).warm(ALL).measure(ALL, 8, 10);
-    new Task("Launches.graph", 10, 30).measure(ALL, 4, 2);
+    new Task("Launches.kernel", 0, 5).warm(ALL).measure(ALL, 8, 10);
+    new Task("Launches.graph", 1, 5).warm(ALL).measure(ALL, 8, 10);
+    new Task("Launches.graph", 10, 5).measure(ALL, 4, 3);
   }
 
   static void arrays() throws RunnerException {
     for (String workload : List.of("Copies.up", "Copies.down")) {
       new Task(workload, 4, 10).warm(JAVA);
       new Task(workload, 1 << 18, 10).warm(JAVA);
-      for (long size : ARRAY_SIZES) {
+      for (long kib : ARRAY_KIB) {
+        long size = Math.max(Float.BYTES, kib << 10);
         if (size < 1 << 22) {
           new Task(workload, size, 4).measure(JAVA, 6, 6);
         } else {
@@ -120,7 +122,7 @@ final class Timings {
     for (String workload : List.of("PinnedCopies.up", "PinnedCopies.down")) {
       new Task(workload, 4, 10).warm(WITH_CPP);
       new Task(workload, 1 << 20, 4).measure(WITH_CPP, 12, 8);
-      new Task(workload, 1 << 28, 30).measure(WITH_CPP, 2, 3);
+      new Task(workload, 1 << 28, 30).measure(WITH_CPP, 4, 3);
     }
   }
 }

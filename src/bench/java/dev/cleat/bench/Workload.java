@@ -2,11 +2,13 @@ package dev.cleat.bench;
 
 /** One side's share of a benchmark: what is timed, and the check of its result. */
 interface Workload {
-  /** How often one run repeats a short operation. */
-  int BATCH = 100;
 
   static int operationsInARun(String name) {
-    return name.contains("Copies") || name.equals("Allocations.pinned") ? 1 : BATCH;
+    return switch (name) {
+      case "Allocations.device", "Allocations.mixed" -> Allocations.BATCH;
+      case "Launches.kernel", "Launches.graph" -> Launches.BATCH;
+      default -> 1;
+    };
   }
 
   /** {@code size} is in bytes or kernels, where the workload has one. */
