@@ -125,6 +125,22 @@ TEST_F(Lifetime, ClosedMemoryComesBackAheadOfWorkQueuedAfterTheClose) {
   EXPECT_TRUE(held.end());
 }
 
+TEST_F(Lifetime, ClosedMemoryComesBackWhileMemoryClosedAfterItIsStillHeldUp) {
+  const auto own = cleat::Context::open(0, {.pinned_memory_limit = 128});
+  const auto target = gpu.allocate(64);
+  const auto other = gpu.new_stream();
+  const auto gate = gpu.new_event();
+  const Stall first = stall(stream);
+  const Stall second = stall(other);
+  other.record(gate);
+  stream.copy(own.allocate_pinned(64), target);
+  stream.wait_for(gate);
+  stream.copy(own.allocate_pinned(64), target);
+  EXPECT_TRUE(first.end());
+  EXPECT_EQ(own.allocate_pinned(64).size(), 64);
+  EXPECT_TRUE(second.end());
+}
+
 TEST_F(Lifetime, NothingThatIsClosedDuringAStallWaitsForIt) {
   const auto own = cleat::Context::open(0);
   const auto code = load_kernels(own);

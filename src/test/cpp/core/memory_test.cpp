@@ -107,6 +107,18 @@ TEST_F(Memory, ARunOfAllocationsRecordsNoEventForEach) {
   EXPECT_EQ(sim("calls:cuEventRecord"), events);
 }
 
+TEST_F(Memory, OneQueryAnswersForAllTheCopiesBeforeIt) {
+  if (!simulated()) GTEST_SKIP() << "It counts driver calls.";
+  const auto target = gpu.allocate(4);
+  const auto pinned = gpu.allocate_pinned(4);
+  for (int i = 0; i < 20; ++i) stream.copy(pinned, target);
+  const ForeignUser user;
+  ASSERT_EQ(FOREIGN(cuCtxSynchronize)(), CUDA_SUCCESS);
+  const std::int64_t queries = sim("calls:cuEventQuery");
+  pinned.put(0, std::array<std::byte, 4>{});
+  EXPECT_EQ(sim("calls:cuEventQuery"), queries + 1);
+}
+
 TEST_F(Memory, SmallUploadsBehindAStallKeepTheirOwnData) {
   const auto target = gpu.allocate(64 * 1024);
   const Stall held = stall(stream);

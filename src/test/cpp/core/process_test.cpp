@@ -34,6 +34,10 @@ TEST(Process, ExitIsQuietWhileEightThreadsAreBusy) {
   for (int i = 0; i < 10; ++i) EXPECT_EQ(run_scenario("exit-busy"), "");
 }
 
+TEST(Process, ExitWaitsForACallThatSharesItsCountWithAnotherThread) {
+  EXPECT_EQ(run_scenario("exit-shared-counts"), "");
+}
+
 TEST(Process, ExitIsPromptWhileThreadsWaitForASpinningKernel) {
   EXPECT_EQ(run_scenario("exit-stalled"), "");
 }

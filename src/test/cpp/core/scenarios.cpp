@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 
+#include "driver/gate.hpp"
 #include "support.hpp"
 
 namespace {
@@ -69,6 +70,28 @@ void thread_locals() {
   };
   use();
   std::thread(use).join();
+}
+
+/// Threads 64 apart share a count of passes. The first of each pair leaves before the exit begins.
+void exit_with_shared_counts() {
+  static std::atomic<int> entered{0};
+  static std::atomic<int> left{0};
+  static constexpr int kThreads = 65;
+  cleat::Device::count();
+  cleat::driver::on_exit([](bool drained, auto) noexcept {
+    require(drained && left == kThreads, "the exit has waited for the last pass");
+  });
+  for (int i = 0; i < kThreads; ++i) {
+    std::thread([last = i == kThreads - 1] {
+      const cleat::driver::Pass pass;
+      ++entered;
+      while (entered < kThreads) std::this_thread::sleep_for(1ms);
+      if (last) std::this_thread::sleep_for(200ms);
+      ++left;
+    }).detach();
+    require(eventually([i] { return entered > i; }), "a thread has its pass");
+  }
+  require(eventually([] { return left >= kThreads - 1; }), "the others have left");
 }
 
 void exit_busy() {
@@ -185,6 +208,7 @@ int main(int argc, char** argv) try {
       {"singleton-after", singleton_made_after_cuda},
       {"thread-locals", thread_locals},
       {"exit-busy", exit_busy},
+      {"exit-shared-counts", exit_with_shared_counts},
       {"exit-stalled", exit_stalled},
       {"fork", forked_child},
       {"reset", reset_by_another_library},

@@ -135,8 +135,8 @@ class HeldMemoryTest {
   }
 
   private static void assertFreeAgain(long bytes) {
-    Instrumented.checkUnlessOn(
-        () -> assertThat(Foreign.freeMemory()).isGreaterThanOrEqualTo(bytes));
+    long keptByTheTool = Instrumented.isOn() ? 2 * MIB : 0;
+    assertThat(Foreign.freeMemory()).isGreaterThanOrEqualTo(bytes - keptByTheTool);
   }
 
   private static void allocateAndClose(CudaContext gpu) {
@@ -150,8 +150,7 @@ class HeldMemoryTest {
         gpu.stream().fillInts(ordered, 1);
         scope.add(gpu.stream().upload(new byte[SMALL]));
       }
-      Instrumented.checkUnlessOn(
-          () -> assertThat(Foreign.freeMemory()).isLessThan(free - 32 * MIB));
+      assertThat(Foreign.freeMemory()).isLessThan(free - 32 * MIB);
     }
   }
 

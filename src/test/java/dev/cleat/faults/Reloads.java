@@ -51,15 +51,13 @@ final class Reloads {
 
   static void assertFlat(Level early, Level late) {
     assertThat(late.threads()).as("threads").isLessThanOrEqualTo(early.threads() + SPARE_THREADS);
-    Instrumented.checkUnlessOn(
-        () -> {
-          assertThat(late.descriptors())
-              .as("descriptors")
-              .isLessThanOrEqualTo(early.descriptors() + 2);
-          assertThat(early.freeDeviceBytes() - late.freeDeviceBytes())
-              .as("the growth of device memory")
-              .isLessThan(Guest.BALLAST);
-        });
+    // compute-sanitizer keeps a descriptor for each context that has lived.
+    if (!Instrumented.isOn()) {
+      assertThat(late.descriptors()).as("descriptors").isLessThanOrEqualTo(early.descriptors() + 2);
+    }
+    assertThat(early.freeDeviceBytes() - late.freeDeviceBytes())
+        .as("the growth of device memory")
+        .isLessThan(Guest.BALLAST);
     assertOneCore();
   }
 

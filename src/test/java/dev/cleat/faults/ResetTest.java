@@ -14,7 +14,6 @@ import dev.cleat.DeviceBuffer;
 import dev.cleat.PinnedBuffer;
 import dev.cleat.junit.Simulator;
 import dev.cleat.testing.Foreign;
-import dev.cleat.testing.Instrumented;
 import java.nio.IntBuffer;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -91,11 +90,7 @@ class ResetTest {
       dropped.collect();
       old.close();
       if (!Simulator.isActive() || Simulator.get("pool-support") == 1) {
-        Instrumented.checkUnlessOn(
-            () ->
-                assertThat(Foreign.freeMemory() - free)
-                    .as("the bytes given back")
-                    .isGreaterThan(BIG));
+        assertThat(Foreign.freeMemory() - free).as("the bytes given back").isGreaterThan(BIG);
       }
       fresh.assertHolds(ours, 4);
       fresh.assertWorks(fresh.stream);

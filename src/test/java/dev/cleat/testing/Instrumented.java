@@ -10,16 +10,6 @@ public final class Instrumented {
     return System.getenv("CLEAT_TEST_INSTRUMENTED") != null;
   }
 
-  /**
-   * Runs a check on the driver's free memory or on the count of descriptors. compute-sanitizer
-   * keeps some of both for itself, so there the rest of the test runs without the check.
-   */
-  public static void checkUnlessOn(Runnable check) {
-    if (!isOn()) {
-      check.run();
-    }
-  }
-
   /** For a test that takes the driver away from a child. */
   public static void assumeTheDriverCanBeHidden() {
     assumeFalse(isOn(), "compute-sanitizer loads NVIDIA's driver into every process");
