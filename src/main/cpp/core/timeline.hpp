@@ -103,6 +103,8 @@ class alignas(os::kCacheLine) Timeline : public std::enable_shared_from_this<Tim
 
   /// Counts work that has been queued. It needs no lock, for the sake of work that others queued.
   Ticket commit(Submit::For purpose = Submit::For::work) noexcept {
+    // Whoever sees the new ticket must see that it may be a free: see await_briefly().
+    if (purpose == Submit::For::memory) last_memory_.store(~Ticket{0}, std::memory_order_relaxed);
     const Ticket ticket = submitted_.fetch_add(1, std::memory_order_acq_rel) + 1;
     (purpose == Submit::For::memory ? last_memory_ : last_work_)
         .store(ticket, std::memory_order_release);

@@ -132,10 +132,10 @@ HostCopy::~HostCopy() {
   if (initialises_) region_->set_ready(stream_->timeline(), last);
 }
 
-bool HostCopy::done() {
-  if (transfer_.advance()) return true;
-  if (!transfer_.awaits_last_piece() || std::exchange(asked_stream_, true)) return false;
-  return !stream_->lent() && stream_->timeline().await_briefly(transfer_.last_ticket());
+void HostCopy::await_briefly() {
+  if (transfer_.awaits_last_piece() && !stream_->lent()) {
+    stream_->timeline().await_briefly(transfer_.last_ticket());
+  }
 }
 
 void copy_with_host(Handle stream, const Range& device, void* host, HostCopy::Direction direction,

@@ -34,13 +34,17 @@ class HostCopy final : public core::Object, public core::Awaitable {
   ~HostCopy() override;
 
   memory::Transfer& transfer() noexcept { return transfer_; }
-  bool done() override;
+  bool done() override { return transfer_.advance(); }
+
+  /// Spins for some microseconds if a download lacks only its last piece. It is quicker than
+  /// done().
+  void await_briefly();
 
  private:
   const Hold<Stream> stream_;
   const Hold<memory::Region> region_;
   const bool initialises_;
-  bool asked_stream_ = false;
+
   memory::Transfer transfer_;
 };
 

@@ -61,8 +61,8 @@ class Graph final : public ContextResource<core::Resource> {
   std::vector<memory::Region*> pinned_;
   CUgraphExec executable_ = nullptr;
 
-  /// The driver's graph objects are not thread-safe. Only launches on different streams meet here.
-  os::SpinLock launching_;
+  /// The driver's graph objects are not thread-safe.
+  std::mutex launching_;
 };
 
 /// With `by_thread`, what this thread queues on the stream is captured. Otherwise only what is

@@ -55,6 +55,7 @@ bool await(Handle handle, core::Nanos patience) {
     case core::Kind::closing:
       return await_as<Closing>(handle, patience);
     case core::Kind::transfer:
+      if (patience > core::Nanos::zero()) Use<HostCopy>(handle)->await_briefly();
       return await_as<HostCopy>(handle, patience);
     case core::Kind::farewell:
       return await_as<Farewell>(handle, patience);

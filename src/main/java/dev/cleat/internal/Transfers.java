@@ -92,21 +92,9 @@ public final class Transfers {
       boolean download,
       boolean initialises,
       LongUnaryOperator mover) {
-    long transfer =
-        stream.call(
-            queue ->
-                device
-                    .handle()
-                    .call(
-                        buffer ->
-                            Bridge.cleat_transfer_open(
-                                queue,
-                                buffer,
-                                device.offset(),
-                                device.size(),
-                                download,
-                                initialises)));
+    long transfer = 0;
     try (Activity activity = waitFor(download)) {
+      transfer = open(stream, device, download, initialises);
       for (long left = device.size(); left > 0; left = Status.check(mover.applyAsLong(transfer))) {
         Waits.until(transfer);
       }
@@ -117,5 +105,16 @@ public final class Transfers {
     } finally {
       Bridge.cleat_release(transfer);
     }
+  }
+
+  private static long open(Handle stream, Region device, boolean download, boolean initialises) {
+    return stream.call(
+        queue ->
+            device
+                .handle()
+                .call(
+                    buffer ->
+                        Bridge.cleat_transfer_open(
+                            queue, buffer, device.offset(), device.size(), download, initialises)));
   }
 }
