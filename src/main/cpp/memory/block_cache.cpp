@@ -31,7 +31,7 @@ BlockCache::BlockCache(LiveBytes& live)
       most_room_(std::min(8 * least_room_, kLargestRoom)) {}
 
 std::size_t BlockCache::room_in(unsigned stripe) const noexcept {
-  return std::clamp(live_.in_stripe(stripe) / 8, least_room_, most_room_);
+  return std::clamp(live_.in_stripe(stripe) / 4, least_room_, most_room_);
 }
 
 Block* BlockCache::Stripe::unlink(unsigned size_class, core::Resource** link) noexcept {

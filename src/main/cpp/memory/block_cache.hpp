@@ -8,7 +8,7 @@
 namespace cleat::memory {
 
 /// A few whole blocks, kept in front of the driver's pool because that slows down under threads. It
-/// never splits or merges. A stripe has room for CLEAT_CACHE bytes, or for an eighth of what is
+/// never splits or merges. A stripe has room for CLEAT_CACHE bytes, or for a quarter of what is
 /// live in it, up to eight times as much. A block may take a quarter of that room. No function here
 /// calls the driver; blocks to be freed come back as a list.
 class BlockCache {

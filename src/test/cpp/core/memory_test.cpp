@@ -45,7 +45,7 @@ TEST_F(Memory, TheCacheStaysBounded) {
 
 TEST_F(Memory, TheCacheGrowsAndShrinksWithWhatIsLive) {
   const auto cached = [&] { return gpu.memory_stats().device_cached_bytes; };
-  const auto large = stream.allocate(512 * kMiB);
+  const auto large = stream.allocate(256 * kMiB);
   std::vector<cleat::DeviceBuffer> buffers;
   buffers.reserve(6);
   for (int i = 0; i < 6; ++i) buffers.push_back(stream.allocate(10 * kMiB));
