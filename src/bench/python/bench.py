@@ -5,6 +5,7 @@ import importlib.util
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -107,10 +108,11 @@ class Survey:
 
     def drop_in(self) -> None:
         for side in ("nvidia", "drop-in"):
-            self.runtime(side, *(() if REHEARSAL else ("copies",)), "allocations", "calls")
+            self.runtime(side, *(() if REHEARSAL else ("copies",)), "allocations")
         self.runtime("cached", "allocations", CLEAT_CUDART_CACHE="256M")
-        for side in () if REHEARSAL else ("drop-in", "nvidia", "nvidia", "drop-in") * 2:
-            self.runtime(side, "calls")
+        calls, drop_in = BENCH / "libcalls.so", BUNDLE / "lib/cudart/libcudart.so.13"
+        command = [BENCH / "turns", calls, drop_in, shutil.copy(calls, self.scratch)]
+        self.run("short calls", command, self.libraries)
 
     def pytorch(self) -> None:
         if REHEARSAL or importlib.util.find_spec("torch") is None:

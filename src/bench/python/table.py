@@ -78,10 +78,8 @@ class Results:
         self.figures = figures
 
     def medians(self, figure: str) -> dict[str, float]:
-        """For the drop-in's quick calls it takes each side's best round instead. They come from
-        different processes, and a busy neighbouring core moves them more than the target allows."""
-        summary = min if figure in QUICK_CALLS else statistics.median
-        return {side: summary(each) for side, each in self.figures.get(figure, {}).items()}
+        samples = self.figures.get(figure, {})
+        return {side: statistics.median(each) for side, each in samples.items()}
 
     def array_sizes(self, way: str) -> list[int]:
         prefix = f"Copies.{way}."
