@@ -30,7 +30,7 @@ enum : int32_t {
 /// The second is a buffer's handle or zero, and the third an offset into that buffer, or the value.
 enum : int32_t { CLEAT_LAUNCH_HEADER = 7 };
 
-enum : int32_t { CLEAT_SMALL_COPY = 16384 };
+enum : int32_t { CLEAT_SMALL_COPY = 12288 };
 
 #pragma GCC visibility push(default)
 extern "C" {

@@ -5,7 +5,7 @@
 /// Copies of pageable memory that are too small to be worth a Transfer.
 namespace cleat::work {
 
-inline constexpr std::size_t kLargestSmallCopy = 16 << 10;
+inline constexpr std::size_t kLargestSmallCopy = 12 << 10;
 
 /// Whole pages, so that no other library can have pinned them along with memory of its own.
 struct alignas(4096) SmallCopy {

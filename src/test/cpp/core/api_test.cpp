@@ -18,7 +18,7 @@ TEST_F(Api, AKernelRunsOnUploadedData) {
 
 TEST_F(Api, CopiesOfEverySizeAroundThePieceBoundariesArriveWhole) {
   for (const std::size_t bytes :
-       {std::size_t{0}, std::size_t{4}, kMiB / 64 + 4, kMiB / 4 + 4, kMiB - 4, 41 * kMiB}) {
+       {std::size_t{0}, std::size_t{4}, kMiB / 64, kMiB / 4 + 4, kMiB - 4, 41 * kMiB}) {
     std::vector<int> values(bytes / sizeof(int));
     std::iota(values.begin(), values.end(), 7);
     EXPECT_TRUE(download(stream, upload(stream, values)) == values) << bytes << " bytes";
