@@ -180,14 +180,15 @@ TEST_F(Lifetime, AFullQueueHoldsUpNoOtherStreamAndNoRelease) {
 }
 
 TEST_F(Lifetime, UploadsThatFillAQueueHoldUpNoOtherStream) {
-  const std::vector<int> values(8 << 10, 7);
+  // The largest upload that goes among the stream's commands.
+  const std::vector<int> values(3 << 10, 7);
   const auto target = upload(stream, values);
   const Stall held = stall(stream);
   std::atomic<int> queued{0};
   std::thread flooding([&] {
-    for (; queued < 200; ++queued) stream.copy(std::as_bytes(std::span(values)), target);
+    for (; queued < 540; ++queued) stream.copy(std::as_bytes(std::span(values)), target);
   });
-  eventually([&] { return queued > 50; });
+  eventually([&] { return queued > 130; });
   std::this_thread::sleep_for(100ms);
   const auto other = gpu.new_stream();
   EXPECT_THAT(download(other, upload(other, {4})), ElementsAre(4));
