@@ -17,6 +17,7 @@ import table
 
 BUNDLE = Path(__file__).resolve().parent.parent
 BENCH = BUNDLE / "bench"
+LAUNCHER = BUNDLE / "bin/cleat"
 REHEARSAL = os.environ.get("CLEAT_DRIVER") == "sim"
 JMH_PARTS = ("allocations", "launches", "arrays", "pinned")
 PARTS = (*JMH_PARTS, "million", "health", "drop-in", "pytorch")
@@ -103,7 +104,8 @@ class Survey:
         self.run(", ".join(parts), command, self.libraries)
 
     def runtime(self, side: str, *parts: str, **settings: str) -> None:
-        command = [*launcher(side), BENCH / "runtime", side, *parts]
+        launcher = () if side == "nvidia" else (LAUNCHER, "run")
+        command = [*launcher, BENCH / "runtime", side, *parts]
         self.run(f"{', '.join(parts)} on {side}", command, self.libraries | settings)
 
     def drop_in(self) -> None:
@@ -119,9 +121,7 @@ class Survey:
             print("pytorch: skipped, since it needs PyTorch and a GPU", file=sys.stderr)
             return
         self.run("reading PyTorch from the disk", [sys.executable, "-c", "import torch"], {})
-        for side in ("nvidia", "drop-in", "drop-in", "nvidia"):
-            program = [sys.executable, BENCH / "pytorch.py", side, str(time.monotonic_ns())]
-            self.run(f"pytorch on {side}", [*launcher(side), *program], {})
+        self.run("pytorch", [sys.executable, BENCH / "pytorch_turns.py", LAUNCHER], {})
 
     def measure(self, parts: Sequence[str]) -> None:
         if timed := [part for part in parts if part in JMH_PARTS]:
@@ -136,10 +136,6 @@ class Survey:
             self.drop_in()
         if "pytorch" in parts:
             self.pytorch()
-
-
-def launcher(side: str) -> list[str | Path]:
-    return [BUNDLE / "bin/cleat", "run"] if side in ("drop-in", "cached") else []
 
 
 def main() -> int:

@@ -1,6 +1,7 @@
-"""An ordinary PyTorch program. bench.py runs it on NVIDIA's runtime library and on the drop-in.
+"""An ordinary PyTorch program, which pytorch_turns.py runs.
 
 Usage: pytorch.py SIDE START_NANOS, where the start is the monotonic clock at the process's launch.
+It trains for one turn on each line of its input, and prints `ready` when it waits for the next.
 """
 
 import os
@@ -51,7 +52,12 @@ def measure_training() -> None:
 
     # Processors differ in their distance from the GPU, so every run takes the same two.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-2:])
-    measure("torch.step", step, 20, 130)
+    for _ in range(20):
+        step()
+    print("ready", flush=True)
+    for _ in sys.stdin:
+        measure("torch.step", step, 2, 10)
+        print("ready", flush=True)
     if not losses[-1] < losses[0]:
         sys.exit("the model did not learn")
     report("torch.loss", losses[-1])
