@@ -85,13 +85,14 @@ final class Timings {
   static void allocations() throws RunnerException {
     new Task("Allocations.device", 0, 5).warm(ALL).measure(ALL, 4, 15);
     new Task("Allocations.threads", "Allocations.device", 0, 8, 10).measure(JAVA, 3, 4);
-    // The peers share one pool, so they do not play together.
-    List<String> pair = List.of("cleat", "presets");
-    new Task("Allocations.mixed", 0, 10)
-        .warm(pair)
-        .measure(pair, 4, 8)
-        .warm(List.of("jcuda"))
-        .measure(List.of("jcuda"), 2, 8);
+    // The peers share one pool, so they do not play together, but meet Cleat by turns.
+    Task mixed = new Task("Allocations.mixed", 0, 10);
+    List<String> withPresets = List.of("cleat", "presets");
+    List<String> withJcuda = List.of("jcuda", "cleat");
+    mixed.warm(withPresets).warm(withJcuda);
+    for (int game = 0; game < (Main.REHEARSAL ? 1 : 4); game++) {
+      mixed.measure(withPresets, 1, 8).measure(withJcuda, 1, 8);
+    }
     // The presets call NVIDIA's runtime library here, and that cannot run on the simulator.
     List<String> sides = Main.REHEARSAL ? List.of("cleat", "jcuda") : JAVA;
     new Task("Allocations.pinned", 0, 10).warm(List.of("cleat")).measure(sides, 2, 5);
