@@ -12,8 +12,10 @@ namespace {
 
 constexpr std::size_t kPage = 4096;
 
-/// Up to this, queueing a second piece takes longer than its overlap saves.
-constexpr std::size_t kLargestWholeCopy = std::size_t{256} << 10;
+/// Up to these, a second piece takes longer than its overlap saves. A download must queue it and
+/// also wait for it.
+constexpr std::size_t kLargestWholeUpload = std::size_t{256} << 10;
+constexpr std::size_t kLargestWholeDownload = std::size_t{384} << 10;
 constexpr std::size_t kOverdrawnPiece = std::size_t{256} << 10;
 
 /// The device is slow to read what the processor's caches hold. A larger upload pushes its own
@@ -21,8 +23,8 @@ constexpr std::size_t kOverdrawnPiece = std::size_t{256} << 10;
 constexpr std::size_t kLargestUncachedUpload = std::size_t{32} << 20;
 
 /// Half of a copy that is too small for the copy threads to share, and about a quarter of another.
-std::size_t piece_size_for(std::size_t size) {
-  if (size <= kLargestWholeCopy) return size;
+std::size_t piece_size_for(std::size_t size, bool upload) {
+  if (size <= (upload ? kLargestWholeUpload : kLargestWholeDownload)) return size;
   if (size < kSmallestSharedCopy) return (size / 2 / kPage + 1) * kPage;
   return std::clamp(std::bit_floor(size / 4), kSmallestSharedCopy, Staging::kLargestChunk);
 }
@@ -68,7 +70,7 @@ bool Transfer::advance_download() {
 }
 
 bool Transfer::take_chunk(Piece& piece, bool may_overdraw) {
-  piece.size = std::min(piece_size_for(size_), size_ - queued_);
+  piece.size = std::min(piece_size_for(size_, direction_ == Direction::upload), size_ - queued_);
   auto chunk = staging_.take(piece.size, stream_, false);
   // Stalled streams may hold all the staging memory. A stream that holds none goes on in small
   // pieces, and so never waits for another.
