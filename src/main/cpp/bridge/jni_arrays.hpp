@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "bridge/bridge.hpp"
+#include "os/machine.hpp"
 
 /// The one header that knows Java. It is compiled into the JNI library, not the core.
 ///
@@ -31,7 +32,7 @@ inline int64_t cleat_jni_transfer_move(CLEAT_JNI_ENV int64_t transfer, jobject a
 inline int64_t cleat_jni_small_copy(CLEAT_JNI_ENV int64_t stream, int64_t buffer,
                                     int64_t buffer_offset, jobject array, int64_t offset,
                                     int64_t size, bool to_array, bool initialises) noexcept {
-  alignas(4096) char pages[CLEAT_SMALL_COPY];
+  alignas(cleat::os::kPage) char pages[CLEAT_SMALL_COPY];
   const auto host = reinterpret_cast<int64_t>(pages);
   if (to_array) {
     const int64_t result = cleat_small_download(stream, buffer, buffer_offset, host, size);

@@ -6,11 +6,10 @@
 
 #include "core/wait.hpp"
 #include "memory/parallel_copy.hpp"
+#include "os/machine.hpp"
 
 namespace cleat::memory {
 namespace {
-
-constexpr std::size_t kPage = 4096;
 
 /// Up to these, a second piece takes longer than its overlap saves. A download must queue it and
 /// also wait for it.
@@ -25,7 +24,7 @@ constexpr std::size_t kLargestUncachedUpload = std::size_t{32} << 20;
 /// Half of a copy that is too small for the copy threads to share, and about a quarter of another.
 std::size_t piece_size_for(std::size_t size, bool upload) {
   if (size <= (upload ? kLargestWholeUpload : kLargestWholeDownload)) return size;
-  if (size < kSmallestSharedCopy) return (size / 2 / kPage + 1) * kPage;
+  if (size < kSmallestSharedCopy) return (size / 2 / os::kPage + 1) * os::kPage;
   return std::clamp(std::bit_floor(size / 4), kSmallestSharedCopy, Staging::kLargestChunk);
 }
 

@@ -4,6 +4,8 @@
 
 namespace cleat::os {
 
+inline constexpr std::size_t kPage = 4096;
+
 /// The processors that this process may keep busy, by its affinity and its control group's quota.
 unsigned usable_processors();
 

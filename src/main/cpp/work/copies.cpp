@@ -133,9 +133,7 @@ HostCopy::~HostCopy() {
 }
 
 void HostCopy::await_briefly() {
-  if (transfer_.awaits_last_piece() && !stream_->lent()) {
-    stream_->timeline().await_briefly(transfer_.last_ticket());
-  }
+  if (transfer_.awaits_last_piece()) stream_->await_briefly(transfer_.last_ticket());
 }
 
 void copy_with_host(Handle stream, const Range& device, void* host, HostCopy::Direction direction,

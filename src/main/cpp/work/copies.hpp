@@ -44,7 +44,6 @@ class HostCopy final : public core::Object, public core::Awaitable {
   const Hold<Stream> stream_;
   const Hold<memory::Region> region_;
   const bool initialises_;
-
   memory::Transfer transfer_;
 };
 

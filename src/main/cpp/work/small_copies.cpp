@@ -55,9 +55,7 @@ bool download_small(Handle stream, const detail::Range& device, void* host) {
   const core::Ticket ticket = submission->run("cuMemcpyDtoHAsync", call);
   // The buffer may be another context's, whose close must not wait for this stream.
   submission.reset();
-  if (queue->lent() || !timeline.await_briefly(ticket)) {
-    core::poll_until([&] { return timeline.poll(ticket); });
-  }
+  if (!queue->await_briefly(ticket)) core::poll_until([&] { return timeline.poll(ticket); });
   std::memcpy(host, pinned, device.size);
   return true;
 }

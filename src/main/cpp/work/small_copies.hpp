@@ -1,5 +1,6 @@
 #pragma once
 
+#include "os/machine.hpp"
 #include "work/submission.hpp"
 
 /// Copies of pageable memory that are too small to be worth a Transfer.
@@ -8,7 +9,7 @@ namespace cleat::work {
 inline constexpr std::size_t kLargestSmallCopy = 12 << 10;
 
 /// Whole pages, so that no other library can have pinned them along with memory of its own.
-struct alignas(4096) SmallCopy {
+struct alignas(os::kPage) SmallCopy {
   std::array<std::byte, kLargestSmallCopy> bytes;
 };
 

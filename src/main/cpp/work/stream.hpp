@@ -38,6 +38,10 @@ class Stream final : public ContextResource<core::Resource> {
   /// Counts that work, and returns a ticket for it.
   core::Ticket count_unseen_work();
 
+  /// Spins for some microseconds, unless the stream is lent. Returns whether the ticket has
+  /// finished.
+  bool await_briefly(core::Ticket ticket) { return !lent() && timeline_->await_briefly(ticket); }
+
   /// Throws if the owner of a foreign stream is capturing it. A marker would go into that graph,
   /// and never be reached.
   void refuse_foreign_capture() const;
