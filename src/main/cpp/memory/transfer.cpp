@@ -11,21 +11,21 @@
 namespace cleat::memory {
 namespace {
 
-/// Up to these, a second piece takes longer than its overlap saves. A download must queue it and
-/// also wait for it.
+/// Up to this, a second piece takes longer than its overlap saves. A download must also wait for
+/// that piece, so it stays whole until the copy threads can share it.
 constexpr std::size_t kLargestWholeUpload = std::size_t{256} << 10;
-constexpr std::size_t kLargestWholeDownload = std::size_t{384} << 10;
 constexpr std::size_t kOverdrawnPiece = std::size_t{256} << 10;
 
 /// The device is slow to read what the processor's caches hold. A larger upload pushes its own
 /// pieces out of them, and is the faster for memcpy.
 constexpr std::size_t kLargestUncachedUpload = std::size_t{32} << 20;
 
-/// Half of a copy that is too small for the copy threads to share, and about a quarter of another.
+/// All or half of a copy that is too small to share, and about a quarter of another.
 std::size_t piece_size_for(std::size_t size, bool upload) {
-  if (size <= (upload ? kLargestWholeUpload : kLargestWholeDownload)) return size;
-  if (size < kSmallestSharedCopy) return (size / 2 / os::kPage + 1) * os::kPage;
-  return std::clamp(std::bit_floor(size / 4), kSmallestSharedCopy, Staging::kLargestChunk);
+  if (size >= kSmallestSharedCopy) {
+    return std::clamp(std::bit_floor(size / 4), kSmallestSharedCopy, Staging::kLargestChunk);
+  }
+  return upload && size > kLargestWholeUpload ? (size / 2 / os::kPage + 1) * os::kPage : size;
 }
 
 }  // namespace

@@ -177,11 +177,11 @@ class ArraysTest extends GpuTestBase {
 
   /**
    * Staging has chunks from 4 KiB, pieces of up to 8 MiB, and four pieces in flight. The way of
-   * copying changes at 12, 256, 384 and 512 KiB, and at 32 MiB.
+   * copying changes at 12, 256 and 512 KiB, and at 32 MiB.
    */
   static IntStream boundaries() {
     return IntStream.concat(
-        IntStream.of(4 * KIB, 12 * KIB, 256 * KIB, 384 * KIB, 512 * KIB, MIB, 2 * MIB, 8 * MIB)
+        IntStream.of(4 * KIB, 12 * KIB, 256 * KIB, 512 * KIB, MIB, 2 * MIB, 8 * MIB)
             .flatMap(size -> IntStream.of(size - 1, size, size + 1)),
         IntStream.of(1, 32 * MIB - 1, 32 * MIB + 1));
   }

@@ -22,9 +22,9 @@ final class Timings {
   private static final List<String> ALL = List.of("cleat", "c++", "presets", "jcuda");
   private static final List<String> WITH_CPP = List.of("cleat", "c++");
 
-  /** Zero stands for one float. Cleat changes its way of copying at 12, 256, 384 and 512. */
+  /** Zero stands for one float. Cleat changes its way of copying at 12, 256 and 512. */
   private static final long[] ARRAY_KIB = {
-    0, 1, 4, 12, 16, 32, 64, 128, 256, 260, 384, 388, 512, 1 << 10, 1 << 12, 1 << 14, 1 << 16,
+    0, 1, 4, 12, 16, 32, 64, 128, 256, 260, 384, 388, 508, 512, 1 << 10, 1 << 12, 1 << 14, 1 << 16,
     1 << 18, 1 << 20
   };
 
