@@ -33,7 +33,7 @@ def output_of(*command: str | Path) -> str:
 
 def java_version(runtime: str) -> str:
     release = (BUNDLE / runtime / "release").read_text()
-    return re.findall(r'JAVA_VERSION="(.*)"', release)[0]
+    return str(re.findall(r'JAVA_VERSION="(.*)"', release)[0])
 
 
 def describe_host() -> dict[str, str]:
@@ -113,7 +113,8 @@ class Survey:
             self.runtime(side, *(() if REHEARSAL else ("copies",)), "allocations")
         self.runtime("cached", "allocations", CLEAT_CUDART_CACHE="256M")
         calls, drop_in = BENCH / "libcalls.so", BUNDLE / "lib/cudart/libcudart.so.13"
-        command = [BENCH / "turns", calls, drop_in, shutil.copy(calls, self.scratch)]
+        second = Path(shutil.copy(calls, self.scratch))
+        command = [BENCH / "turns", calls, drop_in, second]
         self.run("short calls", command, self.libraries)
 
     def pytorch(self) -> None:

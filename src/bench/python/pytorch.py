@@ -46,7 +46,7 @@ def measure_training() -> None:
         loss = torch.nn.functional.cross_entropy(model(inputs.cuda()), labels.cuda())
         gradients = torch.autograd.grad(loss, parameters)
         with torch.no_grad():
-            for parameter, gradient in zip(parameters, gradients):
+            for parameter, gradient in zip(parameters, gradients, strict=True):
                 parameter.sub_(gradient, alpha=0.1)
         losses.append(loss.item())
 

@@ -21,7 +21,7 @@ QUICK_CALLS = {
     "launch": "`<<<>>>` launch",
     **{
         f"cuda{call}": f"`cuda{call}`"
-        for call in "GetDevice EventRecord EventQuery StreamWaitEvent StreamQuery".split()
+        for call in ("GetDevice", "EventRecord", "EventQuery", "StreamWaitEvent", "StreamQuery")
     },
     "cudaStreamSynchronize": "`cudaStreamSynchronize`, idle",
     "event_pair": "create + destroy an event",
@@ -87,13 +87,13 @@ class Results:
 
     def compare(
         self, figure: str, side: str, peers: tuple[str, ...], unit: Unit
-    ) -> Iterator[tuple[float, float, str, str]]:
+    ) -> Iterator[tuple[float, float, tuple[str, str]]]:
         """Our figure and the best peer's, and the text for ours and for all the others."""
         found = self.medians(figure)
         if all(each in found for each in (side, *peers)):
             shown = [each for each in found if each not in (side, "drop-in", "cached")]
             others = ", ".join(f"{NAMES.get(each, each)} {unit(found[each])}" for each in shown)
-            yield found[side], min(found[each] for each in peers), unit(found[side]), others
+            yield found[side], min(found[each] for each in peers), (unit(found[side]), others)
 
     def faster(
         self,
@@ -104,7 +104,7 @@ class Results:
         unit: Unit = duration,
         side: str = "cleat",
     ) -> Iterator[Row]:
-        for ours, best, *texts in self.compare(figure, side, peers, unit):
+        for ours, best, texts in self.compare(figure, side, peers, unit):
             result = f"{number(best / ours)}× the speed"
             yield Row(what, *texts, result, f"≥ {target:,g}×", best / ours >= target)
 
@@ -118,20 +118,20 @@ class Results:
         side: str = "cleat",
         slack: int = 0,
     ) -> Iterator[Row]:
-        for ours, best, *texts in self.compare(figure, side, peers, unit):
+        for ours, best, texts in self.compare(figure, side, peers, unit):
             result = f"{ours / best:.3f}× the {'memory' if unit is amount else 'time'}"
             goal = f"≤ {target:.2f}×" + (f", or +{slack} ns" if slack else "")
             yield Row(what, *texts, result, goal, ours <= max(best * target, best + slack))
 
     def shown(self, what: str, figure: str, unit: Unit = duration) -> Iterator[Row]:
-        for _, _, *texts in self.compare(figure, "cleat", JAVA_PEERS, unit):
+        for _, _, texts in self.compare(figure, "cleat", JAVA_PEERS, unit):
             yield Row(what, *texts)
 
     def worst_array_copy(self, way: str) -> Iterator[Row]:
         costs = {
             size: ours / best
             for size in self.array_sizes(way)
-            for ours, best, *_ in self.compare(f"Copies.{way}.{size}", "cleat", JAVA_PEERS, amount)
+            for ours, best, _ in self.compare(f"Copies.{way}.{size}", "cleat", JAVA_PEERS, amount)
         }
         if costs:
             size = max(costs, key=costs.__getitem__)
@@ -207,7 +207,7 @@ class Results:
             wakeups = max(self.figures["idle.wakeups"]["cleat"])
             what = "idle: wake-ups of Cleat's threads in 1 s"
             yield Row(what, f"{wakeups:.0f}", "", "", "0", not wakeups)
-        for _, _, *texts in self.compare("idle.cpu", "cleat", ("jcuda",), duration):
+        for _, _, texts in self.compare("idle.cpu", "cleat", ("jcuda",), duration):
             yield Row("idle: CPU time of the whole process in 1 s", *texts)
 
 
@@ -221,7 +221,7 @@ def render(host: dict[str, str], figures: Figures) -> str:
     ):
         grid = [[title, "Cleat", "others", "result", "target", ""], *(row.cells() for row in rows)]
         if len(grid) > 1:
-            widths = [max(3, *map(len, column)) for column in zip(*grid)]
+            widths = [max(3, *map(len, column)) for column in zip(*grid, strict=True)]
             grid.insert(1, ["-" * width for width in widths])
             lines += ["", *(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in grid)]
     return "\n".join(lines)

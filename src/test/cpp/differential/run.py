@@ -100,7 +100,7 @@ def run_case(case: Case, runtime: Runtime, seconds: float) -> str:
 def run_cases(cases: list[Case], runtime: Runtime, options: argparse.Namespace) -> dict[str, str]:
     with ThreadPoolExecutor(options.jobs) as pool:
         texts = pool.map(lambda case: run_case(case, runtime, options.timeout), cases)
-        return {case.title: text for case, text in zip(cases, texts)}
+        return {case.title: text for case, text in zip(cases, texts, strict=True)}
 
 
 def save(folder: Path, texts: dict[str, str]) -> None:

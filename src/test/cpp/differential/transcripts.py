@@ -94,7 +94,7 @@ def aligned(reference: Transcript, ours: Transcript) -> Iterator[tuple[Line | No
         return [(line.subject, line.outcome) for line in transcript]
 
     if [line.subject for line in reference] == [line.subject for line in ours]:
-        yield from zip(reference, ours)
+        yield from zip(reference, ours, strict=True)
         return
     matcher = difflib.SequenceMatcher(None, keys(reference), keys(ours), autojunk=False)
     for _, left_start, left_end, right_start, right_end in matcher.get_opcodes():
