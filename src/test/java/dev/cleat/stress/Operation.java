@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cleat.Cleat;
 import dev.cleat.CudaEvent;
 import dev.cleat.stress.Owner.Lane;
+import dev.cleat.testing.Instrumented;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -22,7 +23,8 @@ enum Operation {
   LAUNCH(24, 0, DataOperations::launch),
   SLICE(2, 0, DataOperations::slice),
   VIEW(3, 0, DataOperations::view),
-  CAPTURE(6, 0, DataOperations::capture),
+  /** Under compute-sanitizer, unloading a module ruins every capture in its driver context. */
+  CAPTURE(Instrumented.isOn() ? 0 : 6, 0, DataOperations::capture),
   REPLAY(10, 0, DataOperations::replay),
   CLOSE(8, 0, DataOperations::close),
   DROP(3, 0, DataOperations::drop),
