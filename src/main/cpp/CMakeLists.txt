@@ -15,7 +15,8 @@ target_compile_definitions(cleat_objects PRIVATE CLEAT_VERSION="${PROJECT_VERSIO
 target_link_libraries(cleat_objects PUBLIC cleat_internal_headers cleat_binary Threads::Threads
                                            ${CMAKE_DL_LIBS})
 # A launch or an allocation passes through a dozen files, and as one unit they inline into each other.
-target_compile_options(cleat_objects PRIVATE -fno-plt -fno-semantic-interposition)
+target_compile_options(cleat_objects PRIVATE -fno-plt -fno-semantic-interposition
+                       $<$<CXX_COMPILER_ID:GNU>:--param=max-inline-insns-auto=60>)
 set_target_properties(cleat_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(cleat SHARED)

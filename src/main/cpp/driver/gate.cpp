@@ -9,9 +9,6 @@
 #include "util/stripe.hpp"
 
 namespace cleat::driver {
-namespace {
-
-constexpr auto kExitPatience = std::chrono::seconds(2);
 
 /// The passes of a few threads, and usually of one. The first to come has the flag, which it can
 /// give back without an atomic operation; the rest are counted.
@@ -44,6 +41,10 @@ struct ThreadPasses {
   bool has_flag;
   PassCount* count;
 };
+
+namespace {
+
+constexpr auto kExitPatience = std::chrono::seconds(2);
 
 constinit std::atomic<GateState> gate{GateState::open};
 constinit std::array<PassCount, 64> pass_counts;
@@ -80,27 +81,24 @@ void shut_at_exit() {
 
 GateState gate_state() noexcept { return gate.load(std::memory_order_acquire); }
 
-Pass::Pass() noexcept : granted_(true) {
+Pass::Pass() noexcept {
   ThreadPasses& own = own_passes;
   if (own.depth == 0) {
     if (own.count == nullptr) own.count = &pass_counts[util::thread_number() % pass_counts.size()];
     // The first look keeps refused callers that retry in a loop from holding up the exit handler.
-    granted_ = gate.load(std::memory_order_relaxed) == GateState::open;
-    if (!granted_) return;
+    if (gate.load(std::memory_order_relaxed) != GateState::open) return;
     own.has_flag = own.count->add();
-    granted_ = gate.load() == GateState::open;
-    if (!granted_) {
+    if (gate.load() != GateState::open) {
       own.count->remove(own.has_flag);
       return;
     }
   }
   ++own.depth;
+  own_ = &own;
 }
 
 Pass::~Pass() {
-  if (!granted_) return;
-  ThreadPasses& own = own_passes;
-  if (--own.depth == 0) own.count->remove(own.has_flag);
+  if (own_ != nullptr && --own_->depth == 0) own_->count->remove(own_->has_flag);
 }
 
 void on_exit(ExitAction action) noexcept {

@@ -16,6 +16,8 @@ enum class GateState { open, exiting, forked };
 
 CLEAT_PRIVATE_API GateState gate_state() noexcept;
 
+struct ThreadPasses;
+
 /// The right to call the driver, if it converts to true. Passes nest, and an inner one shares the
 /// outer one's right even if the gate has shut in between.
 class CLEAT_PRIVATE_API Pass {
@@ -25,10 +27,11 @@ class CLEAT_PRIVATE_API Pass {
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
 
-  explicit operator bool() const noexcept { return granted_; }
+  explicit operator bool() const noexcept { return own_ != nullptr; }
 
  private:
-  bool granted_;
+  /// Null if it was refused. Finding a thread-local variable takes a call, so it is found once.
+  ThreadPasses* own_ = nullptr;
 };
 
 /// Runs on the exiting thread after the gate has shut, and must end by `deadline`. If `drained`, no

@@ -107,6 +107,20 @@ class DriverCallScope {
   RelaxedCaptureScope relaxed_;
 };
 
+/// For a launch, and for recording or awaiting an event. These harm nobody's capture, and driver
+/// 580 takes their context from their stream. Its manual does not promise that, so if `call` is
+/// refused it is made again with the context current. The caller has a pass, and has verified the
+/// context.
+template <typename Call>
+void call_without_entering(DriverContext& context, const char* name, Call&& call) {
+  CUresult status = call();
+  if (status == CUDA_ERROR_INVALID_CONTEXT || status == CUDA_ERROR_INVALID_HANDLE) [[unlikely]] {
+    const CurrentContextScope current(context.raw());
+    status = call();
+  }
+  context.check(status, name);
+}
+
 }  // namespace cleat::lifetime
 
 /// Names a call once, for the call and for its error.

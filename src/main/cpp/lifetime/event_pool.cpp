@@ -14,6 +14,10 @@ CUevent EventPool::take(DriverContext& context) {
       ++lent_;
       return event;
     }
+  }
+  const DriverCallScope enter(context);
+  {
+    const std::lock_guard lock(mutex_);
     // Room for every lent event, so that give() cannot fail.
     if (idle_.capacity() <= lent_) idle_.reserve(2 * lent_ + 16);
     ++lent_;

@@ -13,7 +13,6 @@ class DriverContext;
 /// The untimed events that mark points on streams. Giving one back calls no driver function.
 class EventPool {
  public:
-  /// The context must be entered.
   CUevent take(DriverContext& context);
   void give(CUevent event) noexcept;
 

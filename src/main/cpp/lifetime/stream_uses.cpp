@@ -17,7 +17,13 @@ void StreamUses::note(Timeline& timeline, Ticket ticket) {
   const std::lock_guard lock(lock_);
   if (StreamPosition* known = find(timeline)) {
     known->ticket = std::max(known->ticket, ticket);
-  } else if (prune() == 0) {
+  } else {
+    add(timeline, ticket);
+  }
+}
+
+void StreamUses::add(Timeline& timeline, Ticket ticket) {
+  if (prune() == 0) {
     first_.set(timeline, ticket);
   } else {
     if (!others_) others_ = std::make_unique<std::vector<StreamPosition>>();

@@ -26,6 +26,7 @@ class StreamUses {
   void request_markers() noexcept;
 
  private:
+  [[gnu::noinline]] void add(Timeline& timeline, Ticket ticket);
   StreamPosition* find(const Timeline& timeline) noexcept;
 
   StreamPosition first_;

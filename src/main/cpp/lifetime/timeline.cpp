@@ -55,7 +55,6 @@ void Timeline::StreamLock::mark() {
   timeline_.mark_wanted_.store(false, std::memory_order_relaxed);
   const Ticket ticket = timeline_.submitted();
   if (timeline_.marked_ >= ticket || timeline_.finished(ticket)) return;
-  enter();
   timeline_.record_marker();
 }
 
@@ -70,30 +69,34 @@ void Timeline::StreamLock::mark_if_allowed() {
 void Timeline::StreamLock::wait_for(Timeline& other, Ticket ticket) {
   Awaited& awaited = timeline_.awaited_[other.number_ % timeline_.awaited_.size()];
   if (awaited.stream == other.number_ && awaited.ticket >= ticket) return;
+  if (other.context_ != timeline_.context_ && !other.passed(ticket)) other.context_->verify(pass_);
   const std::shared_ptr<Marker> marker = other.marker_for(ticket);
   if (!marker) return;
-  enter();
-  CLEAT_CHECK(timeline_.context(), cuStreamWaitEvent, stream(), marker->event, 0);
+  call_without_entering(timeline_.context(), "cuStreamWaitEvent",
+                        [&] { return driver::cu.cuStreamWaitEvent(stream(), marker->event, 0); });
   commit_work();
   awaited = {other.number_, marker->ticket};
   // The operation itself may yet fail. See Note [External streams].
   if (timeline_.external_) mark();
 }
 
-void Timeline::record_marker() {
+std::shared_ptr<Timeline::Marker> Timeline::record_marker() {
+  std::shared_ptr<Marker> marker;
   Ticket stale = 0;
   {
     const std::lock_guard recording(recording_mutex_);
     const Ticket ticket = submitted();
-    if (ended_ || marked_ >= ticket) return;
-    auto marker = std::make_shared<Marker>(*context_, ticket);
-    CLEAT_CHECK(*context_, cuEventRecord, marker->event, stream_);
+    if (ended_ || marked_ >= ticket) return nullptr;
+    marker = std::make_shared<Marker>(*context_, ticket);
+    call_without_entering(*context_, "cuEventRecord",
+                          [&] { return driver::cu.cuEventRecord(marker->event, stream_); });
     const std::lock_guard lock(markers_mutex_);
-    markers_.push_back(std::move(marker));
+    markers_.push_back(marker);
     if (markers_.size() > kIdleMarkers) stale = markers_[kIdleMarkers * 3 / 4]->ticket;
-    marked_ = ticket;
+    marked_.store(ticket, std::memory_order_release);
   }
   if (stale != 0) advance(stale);
+  return marker;
 }
 
 bool Timeline::poll(Ticket ticket) {
@@ -169,8 +172,7 @@ std::shared_ptr<Timeline::Marker> Timeline::marker_for(Ticket ticket) {
   if (passed(ticket)) return nullptr;
   if (has_work_after(ticket)) exact_markers_left_.store(kExactMarkers, std::memory_order_relaxed);
   if (marked_ < ticket && !external_) {
-    const DriverCallScope enter(*context_);
-    record_marker();
+    if (auto recorded = record_marker()) return recorded;
   }
   const std::lock_guard lock(markers_mutex_);
   if (finished(ticket)) return nullptr;
@@ -179,19 +181,27 @@ std::shared_ptr<Timeline::Marker> Timeline::marker_for(Ticket ticket) {
 }
 
 std::unique_lock<std::mutex> Timeline::await_room(unsigned room) {
-  for (;;) {
-    std::unique_lock lock(stream_mutex_);
-    if (take_room(room)) return lock;
+  std::unique_lock lock(stream_mutex_);
+  if (!take_room(room)) wait_for_room(lock, room);
+  return lock;
+}
+
+void Timeline::wait_for_room(std::unique_lock<std::mutex>& lock, unsigned room) {
+  do {
     const unsigned wanted = batch_room_ + room;
     const Ticket end = std::min(batch_end_, last_awaitable());
     lock.unlock();
     util::poll_until([&] { return context_->queue_room().poll(wanted) || poll(end); });
-  }
+    lock.lock();
+  } while (!take_room(room));
 }
 
 bool Timeline::take_room(unsigned room) {
   const unsigned wanted = batch_room_ + room;
-  if (wanted <= kOwnRoom || batch_room_ == 0) return true;
+  return wanted <= kOwnRoom || batch_room_ == 0 || begin_batch(wanted);
+}
+
+bool Timeline::begin_batch(unsigned wanted) {
   const Ticket end = std::min(batch_end_, last_awaitable());
   if (!finished(end) && !context_->queue_room().try_add(*this, end, batch_room_, wanted)) {
     return false;

@@ -54,8 +54,7 @@ class alignas(util::kCacheLine) Timeline : public std::enable_shared_from_this<T
   class StreamLock {
    public:
     /// Allocations and frees take no time on the device, so they need no marker ahead of them. A
-    /// launch takes its context from its stream and harms nobody's capture, so for one the context
-    /// is not entered.
+    /// launch does not enter the context: see call_without_entering().
     enum class For { work, launch, memory };
 
     explicit StreamLock(Timeline& timeline, For purpose = For::work)
@@ -64,10 +63,6 @@ class alignas(util::kCacheLine) Timeline : public std::enable_shared_from_this<T
 
     Timeline& timeline() const noexcept { return timeline_; }
     CUstream stream() const noexcept { return timeline_.stream_; }
-
-    void enter() {
-      if (!relaxed_) enter_context();
-    }
 
     /// Counts what has just been queued.
     Ticket commit() noexcept { return timeline_.commit(purpose_); }
@@ -79,7 +74,7 @@ class alignas(util::kCacheLine) Timeline : public std::enable_shared_from_this<T
     bool try_room() { return timeline_.take_room(1); }
 
     /// Makes sure that a marker covers everything committed.
-    void mark();
+    [[gnu::noinline]] void mark();
 
     /// Call this ahead of an operation, with a number that stands for the memory that it orders, or
     /// with 0 for none. See Note [Exact markers].
@@ -89,10 +84,10 @@ class alignas(util::kCacheLine) Timeline : public std::enable_shared_from_this<T
     }
 
     /// Makes later work wait, on the device, for another stream's ticket.
-    void wait_for(Timeline& other, Ticket ticket);
+    [[gnu::noinline]] void wait_for(Timeline& other, Ticket ticket);
 
    private:
-    void enter_context();
+    [[gnu::noinline]] void enter_context();
     void mark_if_allowed();
 
     Timeline& timeline_;
@@ -195,11 +190,15 @@ class alignas(util::kCacheLine) Timeline : public std::enable_shared_from_this<T
   /// The caller holds the stream lock.
   bool take_room(unsigned room);
 
-  /// The context must be entered.
-  void record_marker();
+  /// Takes the lock again and again, until there is room.
+  [[gnu::noinline]] void wait_for_room(std::unique_lock<std::mutex>& lock, unsigned room);
+  [[gnu::noinline]] bool begin_batch(unsigned wanted);
+
+  /// The caller has a pass, and has verified the context. Returns null if there is nothing to mark.
+  std::shared_ptr<Marker> record_marker();
 
   /// The earliest marker that covers the ticket, or null if it has finished. The caller keeps the
-  /// timeline alive for as long as the marker.
+  /// timeline alive for as long as the marker, and may call record_marker().
   std::shared_ptr<Marker> marker_for(Ticket ticket);
 
   void advance(Ticket goal);

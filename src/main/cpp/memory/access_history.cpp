@@ -6,7 +6,7 @@
 
 namespace cleat::memory {
 
-void AccessHistory::lock() noexcept {
+void AccessHistory::wait_for_lock() noexcept {
   util::poll_until([this] {
     return !held_.load(std::memory_order_relaxed) &&
            !held_.exchange(true, std::memory_order_acquire);
@@ -21,16 +21,21 @@ lifetime::Ticket AccessHistory::StreamAccesses::latest_conflict(const RangeAcces
                    by_host ? volatile_uses.latest(next.range) : 0});
 }
 
-void AccessHistory::note(const RangeAccess& done, lifetime::Timeline& timeline,
-                         lifetime::Ticket ticket) {
+AccessHistory::StreamAccesses& AccessHistory::accesses_of(lifetime::Timeline& timeline) {
   std::erase_if(streams_, [&](const StreamAccesses& other) {
     return other.timeline.get() != &timeline && other.timeline->passed(other.last);
   });
   const auto known = std::ranges::find_if(
       streams_, [&](const StreamAccesses& each) { return each.timeline.get() == &timeline; });
-  StreamAccesses& own = known != streams_.end()
-                            ? *known
-                            : streams_.emplace_back(StreamAccesses{timeline.shared_from_this()});
+  return known != streams_.end()
+             ? *known
+             : streams_.emplace_back(StreamAccesses{timeline.shared_from_this()});
+}
+
+void AccessHistory::note(const RangeAccess& done, lifetime::Timeline& timeline,
+                         lifetime::Ticket ticket) {
+  const bool is_the_only_stream = streams_.size() == 1 && streams_[0].timeline.get() == &timeline;
+  StreamAccesses& own = is_the_only_stream ? streams_[0] : accesses_of(timeline);
   // A borrow may be noted after work that came later.
   own.last = std::max(own.last, ticket);
   RangeTickets& tickets = done.access == Access::write  ? own.writes

@@ -34,7 +34,9 @@ struct RangeAccess {
 class AccessHistory {
  public:
   /// The holder may be blocked in the driver, so a waiter sleeps in the end.
-  void lock() noexcept;
+  void lock() noexcept {
+    if (held_.exchange(true, std::memory_order_acquire)) wait_for_lock();
+  }
   void unlock() noexcept { held_.store(false, std::memory_order_release); }
 
   /// Calls `found(timeline, ticket)` with the latest work of each stream but `own` that has to
@@ -64,6 +66,8 @@ class AccessHistory {
   std::size_t capacity() const noexcept;
 
  private:
+  [[gnu::noinline]] void wait_for_lock() noexcept;
+
   struct StreamAccesses {
     lifetime::Ticket latest_conflict(const RangeAccess& next, bool by_host) const noexcept;
 
@@ -84,6 +88,9 @@ class AccessHistory {
     std::shared_ptr<lifetime::Timeline> timeline;
     const void* key;
   };
+
+  /// Finds or makes the stream's entry, and drops those of streams that have finished.
+  [[gnu::noinline]] StreamAccesses& accesses_of(lifetime::Timeline& timeline);
 
   std::atomic<bool> held_{false};
   std::vector<StreamAccesses> streams_;

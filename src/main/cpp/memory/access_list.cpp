@@ -77,7 +77,7 @@ void OrderedTurn::await_conflicts() const {
   util::ShortList<Conflict, 4> conflicts;
   const auto keep_latest = [&](lifetime::Timeline& other, lifetime::Ticket ticket) {
     Conflict* known = std::ranges::find(conflicts, &other, &Conflict::timeline);
-    if (known == conflicts.end()) known = &conflicts.add({&other, 0});
+    if (known == conflicts.end()) known = &conflicts.add(&other, lifetime::Ticket{0});
     known->ticket = std::max(known->ticket, ticket);
   };
   for (const auto& [history, what] : accesses_.entries_) {

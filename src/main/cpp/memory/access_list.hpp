@@ -13,7 +13,7 @@ class AccessList {
     RangeAccess what;
   };
 
-  void add(const Entry& entry) { entries_.add(entry); }
+  void add(AccessHistory& history, const RangeAccess& what) { entries_.add(&history, what); }
   void add(const AccessList& other);
 
   /// Sorts the entries, and joins those that overlap or touch. The rest needs this to be done.

@@ -25,6 +25,11 @@ void RangeTickets::set(const AddressRange& range, lifetime::Ticket ticket,
     parts_[i].ticket = ticket;
     return;
   }
+  insert(range, ticket, stream);
+}
+
+void RangeTickets::insert(const AddressRange& range, lifetime::Ticket ticket,
+                          const lifetime::Timeline& stream) {
   make_room(stream);
   auto first = parts_.begin() + std::ptrdiff_t(first_ending_after(range.begin));
   if (first != parts_.end() && first->range.begin < range.begin) {

@@ -37,6 +37,8 @@ class RangeTickets {
     lifetime::Ticket ticket;
   };
 
+  [[gnu::noinline]] void insert(const AddressRange& range, lifetime::Ticket ticket,
+                                const lifetime::Timeline& stream);
   std::size_t first_ending_after(CUdeviceptr address) const noexcept;
   void make_room(const lifetime::Timeline& stream);
 

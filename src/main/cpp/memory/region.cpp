@@ -29,8 +29,7 @@ void Region::expose_range(const AddressRange& range) {
   own.exposures.try_emplace(range.begin, range, own.history);
 }
 
-void check_range(std::size_t offset, std::size_t length, std::size_t size) {
-  if (offset <= size && length <= size - offset) return;
+void refuse_range(std::size_t offset, std::size_t length, std::size_t size) {
   // The C interface's numbers are signed.
   throw std::out_of_range(std::to_string(std::int64_t(length)) + " bytes at offset " +
                           std::to_string(std::int64_t(offset)) + " do not fit in a buffer of " +

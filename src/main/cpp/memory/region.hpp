@@ -70,12 +70,16 @@ class Region : public lifetime::Resource {
     Order* made = order_.load(std::memory_order_acquire);
     return made != nullptr ? *made : make_order();
   }
-  Order& make_order();
+  [[gnu::noinline]] Order& make_order();
 
   std::atomic<Order*> order_{nullptr};
 };
 
+[[noreturn, gnu::cold]] void refuse_range(std::size_t offset, std::size_t length, std::size_t size);
+
 /// Throws std::out_of_range unless the range lies within `size` bytes.
-void check_range(std::size_t offset, std::size_t length, std::size_t size);
+inline void check_range(std::size_t offset, std::size_t length, std::size_t size) {
+  if (offset > size || length > size - offset) refuse_range(offset, length, size);
+}
 
 }  // namespace cleat::memory

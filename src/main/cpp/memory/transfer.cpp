@@ -87,7 +87,7 @@ void Transfer::queue(Piece& piece) {
   AccessList accesses;
   if (history_ != nullptr) {
     const Access access = direction_ == Direction::upload ? Access::write : Access::read;
-    accesses.add({history_, {{device_ + queued_, device_ + queued_ + piece.size}, access}});
+    accesses.add(*history_, {{device_ + queued_, device_ + queued_ + piece.size}, access});
   }
   const OrderedTurn turn(accesses, stream_lock);
   turn.await_conflicts();

@@ -20,7 +20,7 @@ bool is_well_formed(const cleat_value& value) {
   switch (value.kind) {
     case CLEAT_VALUE_SIGNED:
     case CLEAT_VALUE_UNSIGNED:
-      return std::has_single_bit(value.size) && value.size <= 8;
+      return value.size == 4 || value.size == 8 || value.size == 2 || value.size == 1;
     case CLEAT_VALUE_FLOAT:
       return value.size == 4 || value.size == 8;
     case CLEAT_VALUE_BOOL:
@@ -126,7 +126,8 @@ const char* reason_for_refusing(const cleat_value& value, const ParameterType& t
 }
 
 /// Only CUDA's vectors tell the types of their fields.
-void check_field(const Kernel& kernel, const cleat_value& value, const ParameterType& type) {
+[[gnu::noinline]] void check_field(const Kernel& kernel, const cleat_value& value,
+                                   const ParameterType& type) {
   const bool is_vector = type.kind == integer_vector || type.kind == floating_vector;
   const bool takes_a_struct =
       is_vector || type.kind == aggregate || type.kind == enum_or_struct || type.kind == unknown;
@@ -145,27 +146,37 @@ void check_field(const Kernel& kernel, const cleat_value& value, const Parameter
   }
 }
 
+[[noreturn, gnu::cold]] void refuse_count(const Kernel& kernel, std::size_t given) {
+  std::string widths;
+  for (const auto& parameter : kernel.parameters()) {
+    widths += (widths.empty() ? " (of " : ", ") + std::to_string(parameter.type.size);
+  }
+  kernel.refuse("takes " + std::to_string(kernel.parameters().size()) + " arguments" +
+                (widths.empty() ? "" : widths + " bytes)") + ", and was given " +
+                std::to_string(given));
+}
+
+[[noreturn, gnu::cold]] void refuse_for(const Kernel& kernel, const char* given,
+                                        std::size_t parameter) {
+  kernel.refuse(std::string("was given ") + given + " for parameter " + std::to_string(parameter));
+}
+
+[[noreturn, gnu::cold]] void refuse_scalar(const Kernel& kernel, const cleat_value& value,
+                                           const ParameterType& type) {
+  refuse_argument(kernel, value, value.size, type_of(value) + reason_for_refusing(value, type));
+}
+
 }  // namespace
 
 void check_argument_count(const Kernel& kernel, std::span<const cleat_value> values) {
   const std::size_t given = values.empty() ? 0 : values.back().parameter + 1;
-  if (given != kernel.parameters().size()) {
-    std::string widths;
-    for (const auto& parameter : kernel.parameters()) {
-      widths += (widths.empty() ? " (of " : ", ") + std::to_string(parameter.type.size);
-    }
-    kernel.refuse("takes " + std::to_string(kernel.parameters().size()) + " arguments" +
-                  (widths.empty() ? "" : widths + " bytes)") + ", and was given " +
-                  std::to_string(given));
-  }
+  if (given != kernel.parameters().size()) refuse_count(kernel, given);
   std::size_t next = 0;
   for (const cleat_value& value : values) {
-    if (value.parameter > next) {
-      kernel.refuse("was given no value for parameter " + std::to_string(next));
-    }
+    if (value.parameter > next) refuse_for(kernel, "no value", next);
     if (value.parameter + 1U < next) kernel.refuse("was given its values out of order");
     if (value.parameter < next && value.struct_size == 0) {
-      kernel.refuse("was given two values for parameter " + std::to_string(value.parameter));
+      refuse_for(kernel, "two values", value.parameter);
     }
     next = value.parameter + 1;
   }
@@ -174,15 +185,14 @@ void check_argument_count(const Kernel& kernel, std::span<const cleat_value> val
 Converted convert_argument(const Kernel& kernel, const cleat_value& value) {
   const ParameterType& type = kernel.parameters()[value.parameter].type;
   if (!is_well_formed(value)) {
-    kernel.refuse("was given a value of no known kind and size for parameter " +
-                  std::to_string(value.parameter));
+    refuse_for(kernel, "a value of no known kind and size", value.parameter);
   }
   if (value.struct_size != 0) {
     check_field(kernel, value, type);
     return {value.bits, value.size};
   }
   if (const auto bits = convert_scalar(value, type)) return {*bits, type.size};
-  refuse_argument(kernel, value, value.size, type_of(value) + reason_for_refusing(value, type));
+  refuse_scalar(kernel, value, type);
 }
 
 }  // namespace cleat::resources

@@ -57,6 +57,17 @@ CUdeviceptr address_of(submit::Operation& operation, const Kernel& kernel,
                          access_through(kernel.parameters()[value.parameter].type, value));
 }
 
+/// A copy of a constant size is one instruction, and any other a call.
+void put_number(std::byte* to, std::uint64_t bits, std::size_t size) noexcept {
+  if (size == 8) {
+    std::memcpy(to, &bits, 8);
+  } else if (size == 4) {
+    std::memcpy(to, &bits, 4);
+  } else {
+    std::memcpy(to, &bits, size);
+  }
+}
+
 }  // namespace
 
 void launch(Handle stream, const cleat_launch& record) {
@@ -77,14 +88,16 @@ void launch(Handle stream, const cleat_launch& record) {
   util::Scratch<std::uint64_t, 64> words(word_count);
   util::Scratch<void*, 32> arguments(kernel.parameters().size());
   std::fill_n(words.data(), word_count, 0);
-  std::fill_n(arguments.data(), kernel.parameters().size(), nullptr);
   for (const cleat_value& value : values) {
     std::byte* argument =
         reinterpret_cast<std::byte*>(words.data()) + kernel.parameters()[value.parameter].offset;
     auto [bits, size] = convert_argument(kernel, value);
     if (value.kind == CLEAT_VALUE_BUFFER) bits = address_of(operation, kernel, value);
-    const void* bytes = value.kind == CLEAT_VALUE_BYTES ? reinterpret_cast<void*>(bits) : &bits;
-    std::memcpy(argument + value.offset, bytes, size);
+    if (value.kind == CLEAT_VALUE_BYTES) {
+      std::memcpy(argument + value.offset, reinterpret_cast<void*>(bits), size);
+    } else {
+      put_number(argument + value.offset, bits, size);
+    }
     arguments.data()[value.parameter] = argument;
   }
 

@@ -86,9 +86,11 @@ void Capture::dispose(lifetime::ReleaseScope& scope) noexcept {
 Destination::Destination(Handle queue) {
   if (lifetime::kind_of(queue) == lifetime::Kind::capture) {
     capture_ = CallGuard<Capture>(queue);
+    queue_ = &capture_->stream();
     return;
   }
   stream_ = CallGuard<Queue>(queue);
+  queue_ = &*stream_;
   if (!stream_->capture_slot().claimed()) return;
   const Handle capture = stream_->capture_slot().capture_of_caller();
   if (capture == 0) throw StateError("Another thread is capturing the stream.");

@@ -71,12 +71,13 @@ class Destination {
   /// `queue` is a stream or a capture.
   explicit Destination(Handle queue);
 
-  Queue& stream() const noexcept { return capture_ ? capture_->stream() : *stream_; }
+  Queue& stream() const noexcept { return *queue_; }
   Capture* capture() const noexcept { return capture_ ? &*capture_ : nullptr; }
 
  private:
   CallGuard<Queue> stream_;
   CallGuard<Capture> capture_;
+  Queue* queue_ = nullptr;
 };
 
 /// Throws StateError if a capture that this thread has open uses the region. The host would see it,

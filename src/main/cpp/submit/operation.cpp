@@ -26,7 +26,7 @@ void Operation::refuse_cross_context(lifetime::DriverContext& other,
 }
 
 memory::Region& Operation::use(Handle region) {
-  memory::Region& opened = *regions_.add(CallGuard<memory::Region>(region));
+  memory::Region& opened = *regions_.add(region);
   if (!same_context(opened.context())) opened.context().verify();
   if (capture() != nullptr) {
     opened.refuse_if_lifetime_is_fixed("captured");
@@ -56,7 +56,7 @@ void Operation::order(memory::Region& region, const memory::RangeAccess& what) {
   const bool matters = what.access == memory::Access::is_volatile
                            ? region.host_accessible()
                            : what.access != memory::Access::unordered;
-  if (matters) accesses_.add({&region.history(), what});
+  if (matters) accesses_.add(region.history(), what);
 }
 
 void Operation::await_allocation(const memory::Region& region) {

@@ -77,14 +77,11 @@ class Operation {
     accesses_.finish();
     const memory::OrderedTurn turn(*ordered_, lock);
     queue_waits(lock, turn);
-    CUresult status = call(lock.stream());
-    // Driver 580 launches whichever context is current, but its manual does not promise that.
-    if (purpose == For::launch &&
-        (status == CUDA_ERROR_INVALID_CONTEXT || status == CUDA_ERROR_INVALID_HANDLE)) {
-      lock.enter();
-      status = call(lock.stream());
+    if (purpose == For::launch) {
+      lifetime::call_without_entering(context, name, [&] { return call(lock.stream()); });
+    } else {
+      context.check(call(lock.stream()), name);
     }
-    context.check(status, name);
     return commit(lock, turn, room);
   }
 
@@ -96,7 +93,7 @@ class Operation {
   memory::AccessList lend();
 
  private:
-  void keep_in_capture();
+  [[gnu::noinline]] void keep_in_capture();
   void queue_waits(lifetime::Timeline::StreamLock& lock, const memory::OrderedTurn& turn);
   lifetime::Ticket commit(lifetime::Timeline::StreamLock& lock, const memory::OrderedTurn& turn,
                           unsigned room);

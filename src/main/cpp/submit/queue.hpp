@@ -69,7 +69,7 @@ class Queue : public lifetime::Resource {
   }
 
   /// Starts a call on an external stream. Throws if its owner is capturing it.
-  void begin_external_call();
+  [[gnu::noinline]] void begin_external_call();
 
   /// Takes the buffers of a borrow of an external stream that was dropped without being closed.
   /// Only a call on the stream can mark the end of that work, so they are kept until the next one.
