@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "binary/image_use.hpp"
 #include "binary/ptx_uses.hpp"
 #include "binary/symbol_names.hpp"
 #include "binary/text.hpp"
@@ -52,7 +53,10 @@ void refine(ParameterType& type, std::string_view token, std::string_view rest) 
 std::vector<ParameterType> parameters_of(std::string_view symbol, std::string_view list,
                                          std::string_view body) {
   const bool is_mangled = symbol.starts_with("_Z");
-  auto uses = uses_of_addresses(!is_mangled || symbol.find('K') != symbol.npos ? body : "");
+  const auto has = [&](std::string_view text) { return body.find(text) != body.npos; };
+  const bool is_worth_tracing = !is_mangled || symbol.find('K') != symbol.npos || has("tex.") ||
+                                has("tld4.") || has("suld.") || has("sust.");
+  auto uses = uses_of_addresses(is_worth_tracing ? body : "");
   std::vector<ParameterType> types;
   for (std::string_view token; !(token = take_ptx_token(list)).empty();) {
     if (token == ".param") {
@@ -65,6 +69,8 @@ std::vector<ParameterType> parameters_of(std::string_view symbol, std::string_vi
       if (!is_mangled && !uses[token].writes())
         types.back().pointee = ParameterType::Pointee::constant;
       types.back().stored_through = uses[token].is_seen_to_store();
+      // A value that counts as written may go anywhere, and be used there in any other way.
+      if (!uses[token].writes()) types.back().image_use = uses[token].bits & image_use::kAll;
     }
   }
   return types;

@@ -4,14 +4,14 @@
 
 namespace cleat::binary {
 
-/// What code may do with a variable of its module.
+/// What code may do with a variable of its module. A parameter may also have bits of image_use.
 struct VariableUse {
-  static constexpr std::uint8_t kRead = 1;
-  static constexpr std::uint8_t kWrite = 2;
+  static constexpr std::uint16_t kRead = 1;
+  static constexpr std::uint16_t kWrite = 2;
   /// With kWrite, where an instruction is seen to store there. kWrite alone may be a precaution.
-  static constexpr std::uint8_t kSeenStore = 4;
+  static constexpr std::uint16_t kSeenStore = 4;
 
-  std::uint8_t bits = 0;
+  std::uint16_t bits = 0;
 
   /// Returns whether that added anything.
   bool add(VariableUse other) noexcept {

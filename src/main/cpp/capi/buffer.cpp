@@ -1,8 +1,9 @@
 #include "resources/buffer.hpp"
 #include "capi/java.h"
 #include "memory/parallel_copy.hpp"
+#include "resources/array.hpp"
 #include "resources/stream.hpp"
-#include "submit/copies.hpp"
+#include "submit/host_copy.hpp"
 #include "submit/watch.hpp"
 #include "util/c_result.hpp"
 
@@ -12,7 +13,8 @@ using namespace cleat::util;
 namespace {
 
 static_assert(CLEAT_MEMORY_DEVICE == static_cast<int>(memory::MemoryKind::device) &&
-              CLEAT_MEMORY_PINNED == static_cast<int>(memory::MemoryKind::pinned));
+              CLEAT_MEMORY_PINNED == static_cast<int>(memory::MemoryKind::pinned) &&
+              CLEAT_MEMORY_MANAGED == static_cast<int>(memory::MemoryKind::managed));
 
 memory::MemoryKind kind_of(int32_t kind) {
   if (kind < 0 || kind >= std::ssize(memory::kMemoryKinds)) {
@@ -39,6 +41,10 @@ cleat_result cleat_allocate(cleat_handle source, int64_t size, int32_t kind,
 
 cleat_result cleat_try_allocate(cleat_handle source, int64_t size, int32_t kind) {
   return guarded([&] { return resources::try_allocate(source, size, kind_of(kind)); });
+}
+
+cleat_result cleat_try_allocate_array(cleat_handle context, const cleat_array_shape* shape) {
+  return guarded([&] { return resources::try_allocate_array(context, *shape); });
 }
 
 cleat_result cleat_pool_growth(cleat_handle source, int32_t kind) {
@@ -87,7 +93,7 @@ cleat_result cleat_buffer_host_address(cleat_span pinned) {
 
 cleat_result cleat_view_open(cleat_handle pinned) {
   return guarded([&] {
-    const CallGuard<memory::Block> block = memory::open_for_host(pinned);
+    const CallGuard<memory::Region> block = memory::open_for_host(pinned);
     block->context().verify();
     return lifetime::HandleTable::publish(lifetime::make<resources::View>(*block), 0);
   });

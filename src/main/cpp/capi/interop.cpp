@@ -1,6 +1,8 @@
 #include "capi/java.h"
 #include "interop/borrow.hpp"
 #include "interop/external.hpp"
+#include "interop/pinned_range.hpp"
+#include "resources/buffer.hpp"
 #include "util/c_result.hpp"
 
 using namespace cleat;
@@ -32,6 +34,23 @@ cleat_result cleat_wrap_memory(cleat_handle context, int64_t address, int64_t si
 cleat_result cleat_wrap_stream(cleat_handle context, int64_t stream, cleat_handle release_signal) {
   return guarded([&] {
     return interop::wrap_stream(context, reinterpret_cast<CUstream>(stream), release_signal);
+  });
+}
+
+cleat_result cleat_try_pin(cleat_handle context, int64_t address, int64_t size, bool read_only,
+                           cleat_handle release_signal) {
+  return guarded(
+      [&] { return interop::try_pin(context, address, size_of(size), read_only, release_signal); });
+}
+
+cleat_result cleat_pin(cleat_handle context, int64_t address, int64_t size, bool read_only,
+                       cleat_handle release_signal) {
+  return guarded([&] {
+    const auto attempt = [&] {
+      return interop::try_pin(context, address, size_of(size), read_only, release_signal);
+    };
+    if (const Handle buffer = attempt()) return buffer;
+    return resources::await_memory(context, size, memory::MemoryKind::pinned, {}, attempt);
   });
 }
 

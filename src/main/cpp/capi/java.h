@@ -15,6 +15,11 @@ CLEAT_API cleat_result cleat_text_take(cleat_result text, char* out);
 
 /// cleat_allocate without its wait. Returns 0 when memory is short.
 CLEAT_API cleat_result cleat_try_allocate(cleat_handle source, int64_t size, int32_t kind);
+/// The same for cleat_array_allocate and cleat_pin.
+CLEAT_API cleat_result cleat_try_allocate_array(cleat_handle context,
+                                                const cleat_array_shape* shape);
+CLEAT_API cleat_result cleat_try_pin(cleat_handle context, int64_t address, int64_t size,
+                                     bool read_only, cleat_handle release_signal);
 /// The MiB that the pool behind `source` has taken from the system since anyone last asked, in the
 /// high 32 bits, and all that it holds in the low ones. Returns 0 if it has not grown.
 CLEAT_API cleat_result cleat_pool_growth(cleat_handle source, int32_t kind);
@@ -41,8 +46,8 @@ CLEAT_API cleat_result cleat_small_upload(cleat_handle stream, const void* from,
 
 /// A copy of pageable memory. Call cleat_wait and move in turn until no bytes are left, and wait
 /// once more.
-CLEAT_API cleat_result cleat_transfer_open(cleat_handle stream, cleat_span device, bool download,
-                                           bool initialises);
+CLEAT_API cleat_result cleat_transfer_open(cleat_handle stream, const cleat_box* device,
+                                           bool download, bool initialises);
 /// Moves one piece between staging and the host range that starts at `host`. Returns the bytes that
 /// are left. It never waits.
 CLEAT_API cleat_result cleat_transfer_move(cleat_handle transfer, int64_t host);

@@ -21,12 +21,12 @@ cleat_result cleat_gl_register(cleat_handle context, int32_t target, int32_t nam
 }
 
 cleat_result cleat_gl_map(cleat_handle object, cleat_handle stream, const char* thread,
-                          int32_t thread_size, int64_t* out) {
+                          int32_t thread_size, int64_t* size) {
   return guarded([&] {
-    interop::MappedShape shape{};
+    std::size_t bytes = 0;
     const auto mapping =
-        interop::map_gl_object(object, stream, string_of(thread, thread_size), shape);
-    write(out, {shape.bytes, shape.width, shape.height, shape.depth, shape.texel_bytes});
+        interop::map_gl_object(object, stream, string_of(thread, thread_size), bytes);
+    write(size, {bytes});
     return mapping;
   });
 }
@@ -34,11 +34,6 @@ cleat_result cleat_gl_map(cleat_handle object, cleat_handle stream, const char* 
 cleat_result cleat_gl_unmap(cleat_handle object, cleat_handle stream, const char* thread,
                             int32_t thread_size) {
   return guarded([&] { interop::unmap_gl_object(object, stream, string_of(thread, thread_size)); });
-}
-
-cleat_result cleat_gl_copy(cleat_handle stream, cleat_handle mapping, cleat_span buffer,
-                           bool to_texture) {
-  return guarded([&] { interop::copy_gl_texture(stream, mapping, buffer, to_texture); });
 }
 
 cleat_result cleat_gl_carry_out_releases(bool may_wait) {

@@ -3,6 +3,7 @@
 #include "resources/buffer.hpp"
 #include "resources/launch.hpp"
 #include "submit/copies.hpp"
+#include "submit/host_copy.hpp"
 #include "submit/small_copies.hpp"
 #include "submit/watch.hpp"
 #include "util/c_result.hpp"
@@ -11,6 +12,15 @@ using namespace cleat;
 using namespace cleat::util;
 
 using Direction = submit::HostCopy::Direction;
+
+namespace {
+
+void upload(Handle stream, const void* from, const cleat_span& to, bool initialises) {
+  const memory::Box host{reinterpret_cast<CUdeviceptr>(from), std::size_t(to.size)};
+  submit::copy_with_host(stream, cleat_plain_box(to), host, Direction::upload, initialises);
+}
+
+}  // namespace
 
 cleat_result cleat_stream_create(cleat_handle context) {
   return guarded([&] { return resources::create_stream(context); });
@@ -25,15 +35,28 @@ cleat_result cleat_watch(cleat_handle stream) {
 }
 
 cleat_result cleat_stream_copy(cleat_handle stream, cleat_span from, cleat_span to) {
-  return guarded([&] { submit::copy(stream, from, to); });
+  const cleat_box source = cleat_plain_box(from);
+  const cleat_box target = cleat_plain_box(to);
+  return cleat_stream_copy_box(stream, &source, &target);
+}
+
+cleat_result cleat_stream_copy_box(cleat_handle stream, const cleat_box* from,
+                                   const cleat_box* to) {
+  const auto allocate = [](Handle source, std::size_t size) {
+    return resources::allocate(source, size, memory::MemoryKind::device);
+  };
+  return guarded([&] { submit::copy(stream, *from, *to, allocate); });
+}
+
+cleat_result cleat_box_size(const cleat_box* box) {
+  return guarded([&] { return size_of(int64_t(submit::checked_shape(*box).size())); });
 }
 
 cleat_result cleat_stream_upload(cleat_handle stream, const void* from, int64_t size) {
   return guarded([&] {
     const Handle buffer = resources::allocate(stream, size_of(size), memory::MemoryKind::device);
     try {
-      submit::copy_with_host(stream, cleat_buffer_span(cleat_handle(buffer), 0, size),
-                             const_cast<void*>(from), Direction::upload, true);
+      upload(stream, from, cleat_buffer_span(cleat_handle(buffer), 0, size), true);
     } catch (...) {
       lifetime::HandleTable::close(buffer);
       throw;
@@ -58,18 +81,16 @@ cleat_result cleat_stream_launch(cleat_handle stream, const cleat_launch* launch
 cleat_result cleat_small_upload(cleat_handle stream, const void* from, cleat_span to,
                                 bool initialises) {
   static_assert(CLEAT_SMALL_COPY == submit::kLargestSmallCopy);
-  return guarded([&] {
-    submit::copy_with_host(stream, to, const_cast<void*>(from), Direction::upload, initialises);
-  });
+  return guarded([&] { upload(stream, from, to, initialises); });
 }
 
-cleat_result cleat_transfer_open(cleat_handle stream, cleat_span device, bool download,
+cleat_result cleat_transfer_open(cleat_handle stream, const cleat_box* device, bool download,
                                  bool initialises) {
   return guarded([&] {
     auto copy = submit::HostCopy::open(
-        stream, device, download ? Direction::download : Direction::upload, initialises);
+        stream, *device, download ? Direction::download : Direction::upload, initialises);
     // A download is then under way while its handle goes to Java and back.
-    copy->transfer().advance();
+    copy->done();
     // It is no context's to close, so a copy that has begun is finished, and a closing context
     // waits.
     return lifetime::HandleTable::publish(std::move(copy), 0);

@@ -11,7 +11,9 @@ Borrow::Borrow(Handle queue, std::span<const submit::Operand> operands)
   for (const submit::Operand& operand : operands) {
     const memory::Access access =
         submit::is_read_only(operand) ? memory::Access::read : memory::Access::write;
-    const auto [region, address] = operation.open(operand, access);
+    const auto [region, address] = lifetime::kind_of(operand.buffer) == lifetime::Kind::array
+                                       ? operation.open_array(operand, access)
+                                       : operation.open(operand, access);
     region.expose();
     lent_.regions.push_back(lifetime::new_ref(region));
     addresses_.push_back(address);
@@ -20,6 +22,7 @@ Borrow::Borrow(Handle queue, std::span<const submit::Operand> operands)
   stream_ = lifetime::new_ref(resources::stream_of(operation.stream()));
   if (submit::Capture* capture = operation.capture()) capture_ = lifetime::new_ref(*capture);
   stream_->lend();
+  ++stream_->timeline().context().open_borrows();
 }
 
 Borrow::~Borrow() {
@@ -37,6 +40,7 @@ Borrow::~Borrow() {
     const auto is_pinned = [](const auto& region) { return region->host_accessible(); };
     if (std::ranges::any_of(lent_.regions, is_pinned)) timeline.mark_before_next();
   }
+  --timeline.context().open_borrows();
   stream_->take_back();
 }
 

@@ -13,11 +13,6 @@ class SharedStream final : public lifetime::Alias {
   ~SharedStream() override { static_cast<resources::Stream&>(target()).take_back(); }
 };
 
-lifetime::ReleaseSignal::Signal signal_of(Handle release_signal) {
-  return release_signal == 0 ? nullptr
-                             : CallGuard<lifetime::ReleaseSignal>(release_signal)->take_signal();
-}
-
 /// Returns where the allocation starts.
 CUdeviceptr check_device_range(lifetime::DriverContext& context, CUdeviceptr address,
                                std::size_t size) {
@@ -57,6 +52,11 @@ Handle new_release_signal() {
       lifetime::make<lifetime::ReleaseSignal>(lifetime::ReleaseSignal::new_signal()), 0);
 }
 
+lifetime::ReleaseSignal::Signal take_signal(Handle release_signal) {
+  return release_signal == 0 ? nullptr
+                             : CallGuard<lifetime::ReleaseSignal>(release_signal)->take_signal();
+}
+
 Handle wrap_memory(Handle context, CUdeviceptr address, std::size_t size, Handle release_signal) {
   const CallGuard<resources::Context> owner(context);
   owner->driver().verify();
@@ -64,7 +64,7 @@ Handle wrap_memory(Handle context, CUdeviceptr address, std::size_t size, Handle
   const CUdeviceptr allocation = size > 0 ? check_device_range(owner->driver(), address, size) : 0;
   auto history = memory::history_for_wrapper(address, allocation);
   return owner->publish(lifetime::make<ExternalBuffer>(
-      *owner, address, size, signal_of(release_signal), std::move(history)));
+      *owner, address, size, take_signal(release_signal), std::move(history)));
 }
 
 Handle wrap_stream(Handle context, CUstream stream, Handle release_signal) {
@@ -81,7 +81,7 @@ Handle wrap_stream(Handle context, CUstream stream, Handle release_signal) {
     throw std::invalid_argument("The stream belongs to another device or driver context.");
   }
   return owner->publish(
-      lifetime::make<resources::Stream>(*owner, stream, signal_of(release_signal)));
+      lifetime::make<resources::Stream>(*owner, stream, take_signal(release_signal)));
 }
 
 Handle share_region(Handle region) {

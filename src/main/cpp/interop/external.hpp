@@ -12,9 +12,9 @@ class ExternalBuffer : public resources::ContextResource<memory::Region> {
  public:
   ExternalBuffer(resources::Context& context, CUdeviceptr start, std::size_t bytes,
                  lifetime::ReleaseSignal::Signal release_signal,
-                 std::shared_ptr<memory::AccessHistory> history)
-      : ContextResource(context, lifetime::Kind::external_buffer),
-        release_signal_(std::move(release_signal)) {
+                 std::shared_ptr<memory::AccessHistory> history,
+                 lifetime::Kind kind = lifetime::Kind::external_buffer)
+      : ContextResource(context, kind), release_signal_(std::move(release_signal)) {
     address = start;
     size = bytes;
     share_history(std::move(history));
@@ -33,6 +33,8 @@ class ExternalBuffer : public resources::ContextResource<memory::Region> {
 
 /// A handle to wait on, for one of the two functions below.
 Handle new_release_signal();
+/// Null for the handle 0.
+lifetime::ReleaseSignal::Signal take_signal(Handle release_signal);
 
 /// Both check with the driver that the thing is in the context. `release_signal` may be 0.
 Handle wrap_memory(Handle context, CUdeviceptr address, std::size_t size, Handle release_signal);

@@ -1,6 +1,7 @@
 #include "interop/gl_mapping.hpp"
 
-#include "submit/copies.hpp"
+#include "memory/array_shape.hpp"
+#include "submit/operation.hpp"
 
 namespace cleat::interop {
 namespace {
@@ -34,15 +35,23 @@ class GlResource final : public lifetime::Object {
 class GlMapping final : public ExternalBuffer {
  public:
   explicit GlMapping(GlResource& resource)
-      : ExternalBuffer(*resource.owner, 0, 0, nullptr, std::make_shared<memory::AccessHistory>()),
+      : ExternalBuffer(*resource.owner, 0, 0, nullptr, std::make_shared<memory::AccessHistory>(),
+                       resource.registration->object().target == os::GlObject::kBuffer
+                           ? lifetime::Kind::external_buffer
+                           : lifetime::Kind::array),
         registration_(resource.registration) {}
 
   bool has_fixed_lifetime() const noexcept override { return true; }
 
-  void expose() override { expose_range({address, address + size}); }
+  void expose() override {
+    if (array() == nullptr) expose_range({address, address + size});
+  }
 
-  CUarray array = nullptr;
-  MappedShape shape{};
+  const memory::DriverArray* array() const noexcept override {
+    return kind() == lifetime::Kind::array ? &texture : nullptr;
+  }
+
+  memory::DriverArray texture{};
 
  private:
   void retire() noexcept override {
@@ -54,42 +63,21 @@ class GlMapping final : public ExternalBuffer {
   std::shared_ptr<GlRegistration> registration_;
 };
 
-std::size_t channel_bytes(CUarray_format format) {
-  switch (format) {
-    case CU_AD_FORMAT_UNSIGNED_INT8:
-    case CU_AD_FORMAT_SIGNED_INT8:
-      return 1;
-    case CU_AD_FORMAT_UNSIGNED_INT16:
-    case CU_AD_FORMAT_SIGNED_INT16:
-    case CU_AD_FORMAT_HALF:
-      return 2;
-    case CU_AD_FORMAT_UNSIGNED_INT32:
-    case CU_AD_FORMAT_SIGNED_INT32:
-    case CU_AD_FORMAT_FLOAT:
-      return 4;
-    default:
-      throw std::invalid_argument("The texture has the array format " + std::to_string(format) +
-                                  ", whose size Cleat does not know.");
-  }
-}
-
 void describe(GlMapping& mapping, const GlRegistration& registration) {
   lifetime::DriverContext& context = mapping.context();
   const lifetime::DriverCallScope enter(context);
   if (registration.object().target == os::GlObject::kBuffer) {
     CLEAT_CHECK(context, cuGraphicsResourceGetMappedPointer, &mapping.address, &mapping.size,
                 registration.raw());
-    mapping.shape.bytes = mapping.size;
     return;
   }
-  CLEAT_CHECK(context, cuGraphicsSubResourceGetMappedArray, &mapping.array, registration.raw(), 0,
-              0);
-  CUDA_ARRAY3D_DESCRIPTOR array{};
-  CLEAT_CHECK(context, cuArray3DGetDescriptor, &array, mapping.array);
-  MappedShape& shape = mapping.shape;
-  shape = {0, array.Width, std::max<std::size_t>(array.Height, 1),
-           std::max<std::size_t>(array.Depth, 1), array.NumChannels * channel_bytes(array.Format)};
-  shape.bytes = shape.width * shape.height * shape.depth * shape.texel_bytes;
+  CUarray raw = nullptr;
+  CLEAT_CHECK(context, cuGraphicsSubResourceGetMappedArray, &raw, registration.raw(), 0, 0);
+  CUDA_ARRAY3D_DESCRIPTOR descriptor{};
+  CLEAT_CHECK(context, cuArray3DGetDescriptor, &descriptor, raw);
+  mapping.texture = {raw, memory::ArrayShape::of(descriptor)};
+  mapping.texture.shape.allows_surface = registration.allows_surface();
+  mapping.size = mapping.texture.shape.box().size();
 }
 
 void check_stream(const submit::Operation& operation, const GlResource& resource) {
@@ -129,7 +117,7 @@ Handle register_gl_object(Handle context, os::GlObject object, const std::string
   return owner->publish(std::move(resource));
 }
 
-Handle map_gl_object(Handle object, Handle stream, const std::string& thread, MappedShape& shape) {
+Handle map_gl_object(Handle object, Handle stream, const std::string& thread, std::size_t& size) {
   const CallGuard<GlResource> resource(object);
   GlRegistration& registration = *resource->registration;
   registration.require_here(thread);
@@ -152,7 +140,7 @@ Handle map_gl_object(Handle object, Handle stream, const std::string& thread, Ma
   });
   mapping->set_ready(operation.timeline(), ticket);
   describe(*mapping, registration);
-  shape = mapping->shape;
+  size = mapping->size;
   return resource->mapping = resource->owner->publish(std::move(mapping));
 }
 
@@ -185,41 +173,6 @@ void unmap_gl_object(Handle object, Handle stream, const std::string& thread) {
   } catch (const ContextLost&) {
     return;  // Closing is quiet, and every other call reports the loss.
   }
-}
-
-void copy_gl_texture(Handle stream, Handle mapping, const submit::Operand& buffer,
-                     bool to_texture) {
-  submit::Operation operation(stream);
-  const memory::Region* region = nullptr;
-  try {
-    region = &operation.use(mapping);
-  } catch (const StateError&) {
-    operation.refuse_capture("A copy of a texture");
-    lifetime::raise_closed("mapping");
-  }
-  const auto& texture = dynamic_cast<const GlMapping&>(*region);
-  const MappedShape& shape = texture.shape;
-  const CUdeviceptr address =
-      operation
-          .open(submit::start_of(buffer, std::min(buffer.size, std::int64_t(shape.bytes))),
-                to_texture ? memory::Access::read : memory::Access::write)
-          .address;
-  if (to_texture && std::cmp_not_equal(buffer.size, shape.bytes)) {
-    throw std::invalid_argument("The buffer has " + std::to_string(buffer.size) +
-                                " bytes, and the texture " + std::to_string(shape.bytes) + ".");
-  }
-  submit::check_fits(std::int64_t(shape.bytes), buffer.size);
-
-  CUDA_MEMCPY3D copy{.WidthInBytes = shape.width * shape.texel_bytes,
-                     .Height = shape.height,
-                     .Depth = shape.depth};
-  (to_texture ? copy.dstMemoryType : copy.srcMemoryType) = CU_MEMORYTYPE_ARRAY;
-  (to_texture ? copy.dstArray : copy.srcArray) = texture.array;
-  (to_texture ? copy.srcMemoryType : copy.dstMemoryType) = CU_MEMORYTYPE_UNIFIED;
-  (to_texture ? copy.srcDevice : copy.dstDevice) = address;
-  (to_texture ? copy.srcPitch : copy.dstPitch) = copy.WidthInBytes;
-  (to_texture ? copy.srcHeight : copy.dstHeight) = copy.Height;
-  operation.run("cuMemcpy3DAsync", [&](CUstream raw) { return cu.cuMemcpy3DAsync(&copy, raw); });
 }
 
 }  // namespace cleat::interop

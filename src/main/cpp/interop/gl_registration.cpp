@@ -107,8 +107,16 @@ GlRegistration::GlRegistration(memory::SharedStateRef shared, const os::GlContex
     const lifetime::DriverCallScope enter(shared_->context());
     const bool buffer = object.target == os::GlObject::kBuffer;
     const char* name = buffer ? "cuGraphicsGLRegisterBuffer" : "cuGraphicsGLRegisterImage";
-    const CUresult status = buffer ? call_cuda_gl(name, &raw_, object.name, 0U)
-                                   : call_cuda_gl(name, &raw_, object.name, object.target, 0U);
+    const auto register_with = [&](unsigned flags) {
+      return buffer ? call_cuda_gl(name, &raw_, object.name, 0U)
+                    : call_cuda_gl(name, &raw_, object.name, object.target, flags);
+    };
+    CUresult status = register_with(CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST);
+    // Some formats can be shared, but not as a surface.
+    allows_surface_ = status == CUDA_SUCCESS;
+    if (!buffer && (status == CUDA_ERROR_INVALID_VALUE || status == CUDA_ERROR_NOT_SUPPORTED)) {
+      status = register_with(0);
+    }
     if (status == CUDA_ERROR_INVALID_VALUE && !buffer) {
       throw std::invalid_argument(
           "CUDA cannot share " + object.title() +

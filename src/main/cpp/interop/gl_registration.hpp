@@ -33,6 +33,7 @@ class GlRegistration {
   GlRegistration(memory::SharedStateRef shared, const os::GlContext& gl, os::GlObject object);
 
   CUgraphicsResource raw() const noexcept { return raw_; }
+  bool allows_surface() const noexcept { return allows_surface_; }
   const os::GlObject& object() const noexcept { return object_; }
   memory::SharedContextState& shared() const noexcept { return *shared_; }
   os::GlMark::Place place() const noexcept { return mark_.place(); }
@@ -66,6 +67,7 @@ class GlRegistration {
   const os::GlObject::Extent extent_;
   const os::GlMark mark_;
   CUgraphicsResource raw_ = nullptr;
+  bool allows_surface_ = false;
   std::atomic<State> state_{State::unmapped};
   std::vector<lifetime::StreamPosition> last_uses_;
 };

@@ -93,6 +93,11 @@ inline int64_t cleat_jni_small_pinned_copy(CLEAT_JNI_ENV int64_t pinned, int64_t
   return result;
 }
 
+/// The address of a direct buffer's first element, or 0.
+inline int64_t cleat_jni_address_of(CLEAT_JNI_ENV jobject buffer) noexcept {
+  return reinterpret_cast<int64_t>(env->GetDirectBufferAddress(buffer));
+}
+
 inline jobject cleat_jni_wrap(CLEAT_JNI_ENV int64_t address, int32_t size) noexcept {
   return env->NewDirectByteBuffer(reinterpret_cast<void*>(address), size);
 }

@@ -16,11 +16,6 @@ inline int64_t cleat_jni_fill(int64_t stream, int64_t buffer, int64_t offset, in
   return cleat_stream_fill(stream, {buffer, offset, size, flags}, value, width);
 }
 
-inline int64_t cleat_jni_transfer_open(int64_t stream, int64_t buffer, int64_t offset, int64_t size,
-                                       int32_t flags, bool download, bool initialises) noexcept {
-  return cleat_transfer_open(stream, {buffer, offset, size, flags}, download, initialises);
-}
-
 inline int64_t cleat_jni_buffer_synchronize(int64_t buffer, int64_t offset, int64_t size,
                                             int32_t flags, bool to_write) noexcept {
   return cleat_buffer_synchronize({buffer, offset, size, flags}, to_write);
@@ -31,9 +26,14 @@ inline int64_t cleat_jni_buffer_watch(int64_t buffer, int64_t offset, int64_t si
   return cleat_buffer_watch({buffer, offset, size, flags}, to_write);
 }
 
-inline int64_t cleat_jni_gl_copy(int64_t stream, int64_t mapping, int64_t buffer, int64_t offset,
-                                 int64_t size, int32_t flags, bool to_texture) noexcept {
-  return cleat_gl_copy(stream, mapping, {buffer, offset, size, flags}, to_texture);
+inline int64_t cleat_jni_prefetch(int64_t stream, int64_t buffer, int64_t offset, int64_t size,
+                                  int32_t flags, bool to_host) noexcept {
+  return cleat_stream_prefetch(stream, {buffer, offset, size, flags}, to_host);
+}
+
+inline int64_t cleat_jni_advise(int64_t buffer, int64_t offset, int64_t size,
+                                int32_t advice) noexcept {
+  return cleat_buffer_advise({buffer, offset, size, 0}, advice);
 }
 
 inline int64_t cleat_jni_borrow_open(int64_t stream, const int64_t* spans, int32_t count,

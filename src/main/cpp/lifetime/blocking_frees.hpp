@@ -4,44 +4,52 @@
 
 #include <atomic>
 #include <cstddef>
+#include <deque>
+#include <functional>
 #include <mutex>
 #include <vector>
 
 #include "lifetime/release_scope.hpp"
+#include "util/wait.hpp"
 
+/// Note [Blocking frees]
+/// Some releases wait for every kernel in the driver context, other people's too, and hold up every
+/// launch there meanwhile: those of modules, arrays, managed memory, registered pages, and device
+/// memory outside a pool. So a close only puts them on a list. A call that may wait carries them
+/// out. For memory, so does the reaper, at a moment when our streams are idle and paused.
 namespace cleat::lifetime {
 
-/// Things that no work needs any more, but whose release waits for every kernel on the device,
-/// other people's too. They lie here until a call that may wait.
 class BlockingFrees {
  public:
-  /// A plain allocation, or pages that we mapped and registered.
-  struct Memory {
-    CUdeviceptr address;
-    std::size_t bytes;
-    bool registered;
-  };
+  /// Gives back some memory, which no work needs any more. It must not throw.
+  using Free = std::function<void(const ReleaseScope&)>;
 
   void add_module(CUmodule module);
-  void add_memory(const Memory& memory);
+  /// `bytes` is not 0.
+  void add(std::size_t bytes, Free free);
 
   std::size_t memory_bytes() const noexcept { return memory_bytes_; }
 
   void unload_modules(const ReleaseScope& scope) noexcept;
-  void free_memory(const ReleaseScope& scope) noexcept;
+  /// Begins no further free after `patience`.
+  void free_memory(const ReleaseScope& scope, util::Nanos patience = util::kForever) noexcept;
 
   /// Takes over another's modules.
   void adopt_modules(BlockingFrees& other);
 
  private:
-  template <typename T>
-  std::vector<T> take(std::vector<T>& from) noexcept;
+  struct Memory {
+    std::size_t bytes;
+    Free free;
+  };
+
+  std::vector<CUmodule> take_modules() noexcept;
 
   /// So that free_memory() also covers what another thread has begun to free.
   std::mutex freeing_;
   std::mutex mutex_;
   std::vector<CUmodule> modules_;
-  std::vector<Memory> memory_;
+  std::deque<Memory> memory_;
   std::atomic<std::size_t> memory_bytes_{0};
 };
 

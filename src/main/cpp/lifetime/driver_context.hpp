@@ -34,6 +34,13 @@ class DriverContext {
   EventPool& events() noexcept { return events_; }
   SharedQueueRoom& queue_room() noexcept { return queue_room_; }
 
+  /// While it is paused, our streams wait before they queue work. See Note [Blocking frees].
+  bool paused() const noexcept { return paused_.load(std::memory_order_relaxed); }
+  void set_paused(bool paused) noexcept { paused_ = paused; }
+
+  /// The borrows in which other code may be queueing work that no ticket counts yet.
+  std::atomic<int>& open_borrows() noexcept { return open_borrows_; }
+
   bool lost() const noexcept { return lost_status_.load(std::memory_order_acquire) != 0; }
 
   /// Throws ContextLost with the first cause if the context is lost, or has just been reset.
@@ -64,6 +71,8 @@ class DriverContext {
   CUcontext raw_ = nullptr;
   unsigned long long id_ = 0;
   std::atomic<int> lost_status_{0};
+  std::atomic<bool> paused_{false};
+  std::atomic<int> open_borrows_{0};
   std::mutex cause_mutex_;
   std::string cause_;
   EventPool events_;

@@ -196,6 +196,11 @@ Kind kind_of(Handle handle) noexcept {
   return static_cast<Kind>(handle >> kIndexBits & ((1U << kKindBits) - 1));
 }
 
+void raise_closed(Handle handle, const char* noun) {
+  const Kind kind = kind_of(handle);
+  raise_closed(kind == Kind::module ? "module" : kind == Kind::array ? "array" : noun);
+}
+
 void raise_closed(const char* noun) {
   if (in_forked_child()) driver::raise_gate_shut();
   throw StateError(std::string("The ") + noun + " is closed.");

@@ -44,6 +44,8 @@ class HandleTable {
 Kind kind_of(Handle handle) noexcept;
 
 [[noreturn]] void raise_closed(const char* noun);
+/// The handle's own kind may tell more than `noun` does.
+[[noreturn]] void raise_closed(Handle handle, const char* noun);
 
 /// A call in flight on an object. T names its kinds in kKinds and itself in kNoun.
 template <typename T>
@@ -58,7 +60,7 @@ class CallGuard {
       return;
     }
     if (object != nullptr) HandleTable::leave(*object);
-    raise_closed(kind_of(handle) == Kind::module ? "module" : T::kNoun);
+    raise_closed(handle, T::kNoun);
   }
 
   CallGuard(CallGuard&& other) noexcept : entered_(std::exchange(other.entered_, nullptr)) {}

@@ -16,8 +16,12 @@ enum class Kind : std::uint8_t {
   graphics,
   event,
   module,
+  texture,
+  array,
   device_buffer,
   pinned_buffer,
+  managed_buffer,
+  pinned_range,
   external_buffer,
   stream,
   context,
@@ -28,14 +32,21 @@ enum class Kind : std::uint8_t {
   release_signal,
 };
 
-/// Whether the host can touch such memory, and so will ask when the work on it has ended.
-constexpr bool is_host_accessible(Kind kind) { return kind == Kind::pinned_buffer; }
-
 using KindSet = unsigned;
 
 template <typename... Kinds>
 constexpr KindSet kinds(Kinds... members) {
   return ((1U << static_cast<unsigned>(members)) | ...);
+}
+
+/// Whether such memory is pinned in the host's, so that a copy of it crosses the bus.
+constexpr bool is_in_host_memory(Kind kind) {
+  return (kinds(kind) & kinds(Kind::pinned_buffer, Kind::pinned_range)) != 0;
+}
+
+/// Whether the host can touch such memory, and so will ask when the work on it has ended.
+constexpr bool is_host_accessible(Kind kind) {
+  return is_in_host_memory(kind) || kind == Kind::managed_buffer;
 }
 
 /// An object that a caller can wait for.

@@ -38,6 +38,9 @@ constexpr unsigned room_for_launch(std::size_t parameter_bytes) noexcept {
 /// A large copy within a device takes two places, and one between contexts three.
 inline constexpr unsigned kRoomForDeviceCopy = 3;
 
+/// A queue held 56 of them.
+inline constexpr unsigned kRoomForPrefetch = 19;
+
 /// A run of kernels is queued as one. Any other node may be queued by itself, and end such a run.
 constexpr unsigned room_for_graph(std::size_t kernels, std::size_t other_nodes) noexcept {
   return std::min<std::size_t>(1 + kernels / 1000 + 2 * other_nodes, kSharedRoom + 1);

@@ -191,14 +191,15 @@ void Timeline::wait_for_room(std::unique_lock<std::mutex>& lock, unsigned room) 
     const unsigned wanted = batch_room_ + room;
     const Ticket end = std::min(batch_end_, last_awaitable());
     lock.unlock();
-    util::poll_until([&] { return context_->queue_room().poll(wanted) || poll(end); });
+    util::poll_until(
+        [&] { return !context_->paused() && (context_->queue_room().poll(wanted) || poll(end)); });
     lock.lock();
   } while (!take_room(room));
 }
 
 bool Timeline::take_room(unsigned room) {
   const unsigned wanted = batch_room_ + room;
-  return wanted <= kOwnRoom || batch_room_ == 0 || begin_batch(wanted);
+  return !context_->paused() && (wanted <= kOwnRoom || batch_room_ == 0 || begin_batch(wanted));
 }
 
 bool Timeline::begin_batch(unsigned wanted) {
@@ -215,6 +216,11 @@ std::optional<std::unique_lock<std::mutex>> Timeline::try_lock_stream() {
   std::unique_lock lock(stream_mutex_, std::try_to_lock);
   if (!lock || ended_) return std::nullopt;
   return lock;
+}
+
+bool Timeline::is_at_rest() {
+  const std::unique_lock lock(stream_mutex_, std::try_to_lock);
+  return lock && passed(last_awaitable());
 }
 
 void Timeline::acknowledge() noexcept {

@@ -159,6 +159,9 @@ class alignas(util::kCacheLine) Timeline : public std::enable_shared_from_this<T
   /// The stream lock, if it is free and the stream is ours and has not ended.
   std::optional<std::unique_lock<std::mutex>> try_lock_stream();
 
+  /// Whether the host has seen all its work finish, and no call is queueing more.
+  bool is_at_rest();
+
   /// Tells the driver what the host has seen. Its pools give back memory that was freed on a stream
   /// only after a synchronisation; a query does not count. The context must be entered.
   void acknowledge() noexcept;

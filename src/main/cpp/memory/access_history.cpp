@@ -16,9 +16,9 @@ void AccessHistory::wait_for_lock() noexcept {
 lifetime::Ticket AccessHistory::StreamAccesses::latest_conflict(const RangeAccess& next,
                                                                 bool by_host) const noexcept {
   if (timeline->passed(last)) return 0;
-  return std::max({writes.latest(next.range),
-                   next.access == Access::write ? reads.latest(next.range) : 0,
-                   by_host ? volatile_uses.latest(next.range) : 0});
+  return std::max({writes.latest(next.range, next.stride),
+                   next.access == Access::write ? reads.latest(next.range, next.stride) : 0,
+                   by_host ? volatile_uses.latest(next.range, next.stride) : 0});
 }
 
 AccessHistory::StreamAccesses& AccessHistory::accesses_of(lifetime::Timeline& timeline) {
@@ -41,7 +41,11 @@ void AccessHistory::note(const RangeAccess& done, lifetime::Timeline& timeline,
   RangeTickets& tickets = done.access == Access::write  ? own.writes
                           : done.access == Access::read ? own.reads
                                                         : own.volatile_uses;
-  tickets.set(done.range, own.last, timeline);
+  if (done.stride.pitch == 0) {
+    tickets.set(done.range, own.last, timeline);
+  } else {
+    tickets.set_strided(done.range, done.stride, own.last, timeline);
+  }
 }
 
 void AccessHistory::begin_open(const RangeAccess& access, lifetime::Timeline& timeline,

@@ -28,6 +28,7 @@ enum class Access : std::uint8_t {
 struct RangeAccess {
   AddressRange range;
   Access access;
+  Stride stride = {};
 };
 
 /// The work that may still be touching some memory. The caller holds its lock for every call.
@@ -80,7 +81,7 @@ class AccessHistory {
 
   struct OpenAccess {
     bool conflicts_with(const RangeAccess& next) const noexcept {
-      return own.range.overlaps(next.range) &&
+      return may_overlap(own.range, own.stride, next.range, next.stride) &&
              (own.access == Access::write || next.access == Access::write);
     }
 

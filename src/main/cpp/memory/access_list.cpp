@@ -20,7 +20,8 @@ void AccessList::finish() noexcept {
   for (const Entry& entry : std::span(last + 1, entries_.end())) {
     AddressRange& range = last->what.range;
     if (entry.history == last->history && entry.what.access == last->what.access &&
-        entry.what.range.begin <= range.end) {
+        entry.what.range.begin <= range.end && entry.what.stride.pitch == 0 &&
+        last->what.stride.pitch == 0) {
       range.end = std::max(range.end, entry.what.range.end);
     } else {
       *++last = entry;
@@ -53,7 +54,8 @@ void AccessList::note(lifetime::Timeline& timeline, lifetime::Ticket ticket) con
 std::uint64_t AccessList::fingerprint() const noexcept {
   std::uint64_t hash = 0;
   for (const auto& [history, what] : entries_) {
-    hash = 31 * hash + what.range.begin + what.range.end * 7 + static_cast<unsigned>(what.access);
+    hash = 31 * hash + reinterpret_cast<std::uintptr_t>(history) + what.range.begin +
+           what.range.end * 7 + static_cast<unsigned>(what.access);
   }
   return hash;
 }

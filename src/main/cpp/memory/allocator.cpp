@@ -11,18 +11,11 @@ constexpr auto kPatienceForTurn = std::chrono::milliseconds(50);
 /// meanwhile.
 constexpr auto kPatienceForArrivals = std::chrono::microseconds(200);
 
-/// Without pools, memory is freed when our streams are idle. If they never are, an allocation frees
-/// it once there is this much, and waits for the device.
-constexpr std::size_t kMostRetiredMemory = std::size_t{1} << 30;
-
-constexpr std::size_t kNoLimit = SIZE_MAX;
-/// What rounding may add to a limit in all.
-constexpr std::size_t kRoundingAllowance = std::size_t{64} << 10;
-
-std::size_t default_limit(const MemorySource& source) {
-  // Pinned memory cannot be paged out, so with no bound a leak would bring the machine down.
-  static const std::size_t pinned = os::usable_memory() / 2;
-  return source.traits().host_accessible ? pinned : kNoLimit;
+/// No request for more can ever be met.
+std::size_t largest_request(SharedContextState& shared, const MemorySource& source,
+                            const Budget& budget) {
+  const std::size_t own = source.traits().host_accessible ? SIZE_MAX : shared.device_bytes();
+  return std::min(budget.asked.limit(), source.limit().value_or(own));
 }
 
 struct AllocatorList {
@@ -47,21 +40,20 @@ std::vector<std::shared_ptr<Allocator>> all_allocators() {
 
 }  // namespace
 
-Allocator::Allocator(SharedStateRef shared, MemoryKind kind, std::optional<std::size_t> limit,
+Allocator::Allocator(SharedStateRef shared, MemoryKind kind, std::shared_ptr<Budget> budget,
                      lifetime::OwnerId owner, std::string title)
     : shared_(std::move(shared)),
       source_(shared_->source(kind)),
       owned_(*shared_, kind, owner),
-      reuses_larger_blocks_(!limit),
-      title_(std::move(title)),
-      asked_(limit.value_or(default_limit(source_))),
-      taken_(std::min(asked_.limit(), kNoLimit - kRoundingAllowance) + kRoundingAllowance) {}
+      budget_(std::move(budget)),
+      largest_(largest_request(*shared_, source_, *budget_)),
+      title_(std::move(title)) {}
 
 std::shared_ptr<Allocator> Allocator::create(SharedStateRef shared, MemoryKind kind,
-                                             std::optional<std::size_t> limit,
+                                             std::shared_ptr<Budget> budget,
                                              lifetime::OwnerId owner, std::string title) {
   std::shared_ptr<Allocator> made(
-      new Allocator(std::move(shared), kind, limit, owner, std::move(title)));
+      new Allocator(std::move(shared), kind, std::move(budget), owner, std::move(title)));
   AllocatorList& list = allocator_list();
   const std::lock_guard lock(list.mutex);
   std::erase_if(list.members, [](const auto& member) { return member.expired(); });
@@ -71,10 +63,7 @@ std::shared_ptr<Allocator> Allocator::create(SharedStateRef shared, MemoryKind k
 
 lifetime::Ref<Block> Allocator::try_allocate(std::size_t size, lifetime::Timeline* stream) {
   shared_->context().verify();
-  if (size > asked_.limit() ||
-      (!source_.traits().host_accessible && size > shared_->device_bytes())) {
-    throw OutOfMemory(CUDA_ERROR_OUT_OF_MEMORY, describe_shortage(size));
-  }
+  if (size > largest_) throw OutOfMemory(CUDA_ERROR_OUT_OF_MEMORY, describe_shortage(size));
   const unsigned stripe = (stream != nullptr ? stream->number() : util::thread_number()) % kStripes;
   Block* block = obtain(size, stream, stripe);
   if (block == nullptr) {
@@ -93,6 +82,19 @@ lifetime::Ref<Block> Allocator::try_allocate(std::size_t size, lifetime::Timelin
   return lifetime::Ref<Block>(block);
 }
 
+std::unique_ptr<Charge> Allocator::try_charge(std::size_t size, std::size_t footprint) {
+  shared_->context().verify();
+  if (size > largest_) throw OutOfMemory(CUDA_ERROR_OUT_OF_MEMORY, describe_shortage(size));
+  if (footprint > taken_.limit()) {
+    throw OutOfMemory(CUDA_ERROR_OUT_OF_MEMORY, describe_shortage(size) +
+                                                    " With the device's padding, it would take " +
+                                                    driver::bytes_text(footprint) + ".");
+  }
+  if (auto charge = Charge::make(budget_, size, footprint)) return charge;
+  give_back_budget();
+  return Charge::make(budget_, size, footprint);
+}
+
 Block* Allocator::obtain(std::size_t size, lifetime::Timeline* stream, unsigned stripe) {
   if (Block* block = from_cache(size, stream, stripe)) return block;
   // What was closed just now may be exactly what is needed, and the reaper is a moment behind.
@@ -108,7 +110,7 @@ Block* Allocator::obtain(std::size_t size, lifetime::Timeline* stream, unsigned 
         },
         kPatienceForArrivals);
   }
-  if (shared_->blocking_frees().memory_bytes() > kMostRetiredMemory) shared_->free_retired_memory();
+  if (!source_.traits().stream_ordered) shared_->bound_blocking_frees();
 
   return asked_.spend(size, [&] { return from_driver(size, stream); });
 }
@@ -158,11 +160,19 @@ Block* Allocator::from_driver(std::size_t size, lifetime::Timeline* stream) {
 
 void Allocator::make_room(std::size_t size) {
   if (at_limit(size)) {
-    empty_cache();
-    shared_->collect(kPatienceForTurn);
-    return;
+    give_back_budget();
+  } else {
+    reclaim(shared_->context().device());
   }
-  reclaim(shared_->context().device());
+}
+
+void Allocator::give_back_budget() {
+  // Blocks whose work has ended go back into the caches here.
+  shared_->collect(kPatienceForTurn);
+  for (const auto& allocator : all_allocators()) {
+    if (allocator->budget_ == budget_) allocator->empty_cache();
+  }
+  shared_->collect(kPatienceForTurn);
 }
 
 void Allocator::reclaim(CUdevice device) {
@@ -190,14 +200,17 @@ bool Allocator::memory_returning(std::size_t size) noexcept {
 std::string Allocator::describe_shortage(std::size_t size) {
   const Statistics now = statistics();
   const std::size_t limit = asked_.limit();
-  std::string text = title_ + " cannot allocate " + driver::bytes_text(size) + " of " +
-                     source_.traits().name +
-                     " memory. Limit: " + (limit == kNoLimit ? "none" : driver::bytes_text(limit)) +
-                     "; live: " + driver::bytes_text(now.live) +
-                     "; cached or waiting for queued work: " + driver::bytes_text(now.cached) + ".";
+  std::string text =
+      title_ + " cannot allocate " + driver::bytes_text(size) + " of " + source_.traits().name +
+      " memory. Limit: " + (limit == Budget::kNoLimit ? "none" : driver::bytes_text(limit)) +
+      "; live: " + driver::bytes_text(now.live) +
+      "; cached or waiting for queued work: " + driver::bytes_text(now.cached) + ".";
   if (asked_.has_room(size) && at_limit(size)) {
     text +=
         " With the rounding of small buffers, they take " + driver::bytes_text(taken_.used()) + ".";
+  }
+  if (const std::optional<std::size_t> most = source_.limit()) {
+    text += " CLEAT_MANAGED_LIMIT allows all contexts " + driver::bytes_text(*most) + ".";
   }
   if (!source_.traits().host_accessible) {
     text += " The device has " + driver::bytes_text(shared_->free_device_bytes()) + " free of " +

@@ -4,17 +4,13 @@
 #include <string>
 
 #include "memory/block_cache.hpp"
+#include "memory/budget.hpp"
 #include "memory/shared_states.hpp"
 #include "memory/slabs.hpp"
 
 namespace cleat::memory {
 
-/// One context's device or pinned memory: a limit, statistics and a cache over the shared source.
-///
-/// The limit bounds the blocks that are held: live, cached, or closed and waiting for queued work.
-/// It does so twice. The bytes that were asked for, which the statistics give, stay within it
-/// exactly. What the blocks and slabs take from the pool may pass it by a small fixed allowance, so
-/// that a limit of a few times some odd size still holds that many buffers.
+/// One context's memory of one kind: a cache over the shared source, within a budget.
 class Allocator : public std::enable_shared_from_this<Allocator> {
  public:
   struct Statistics {
@@ -23,10 +19,10 @@ class Allocator : public std::enable_shared_from_this<Allocator> {
     std::size_t peak;
   };
 
-  /// `title` names the context in errors. Without a `limit`, only pinned memory has one.
+  /// `title` names the context in errors.
   static std::shared_ptr<Allocator> create(SharedStateRef shared, MemoryKind kind,
-                                           std::optional<std::size_t> limit,
-                                           lifetime::OwnerId owner, std::string title);
+                                           std::shared_ptr<Budget> budget, lifetime::OwnerId owner,
+                                           std::string title);
 
   /// For when the driver is out of memory: takes back what any context on the device has to spare.
   static void reclaim(CUdevice device);
@@ -34,6 +30,9 @@ class Allocator : public std::enable_shared_from_this<Allocator> {
   /// Returns null if there is no room even after giving back all that can be had without waiting.
   /// Throws if there never can be. With a `stream`, the block is usable in that stream's order.
   lifetime::Ref<Block> try_allocate(std::size_t size, lifetime::Timeline* stream);
+
+  /// The same for memory that comes from elsewhere, and takes `footprint` there.
+  std::unique_ptr<Charge> try_charge(std::size_t size, std::size_t footprint);
 
   /// Whether queued work is holding up closed memory that a request for `size` could use.
   bool memory_returning(std::size_t size) noexcept;
@@ -56,13 +55,14 @@ class Allocator : public std::enable_shared_from_this<Allocator> {
  private:
   friend class Block;
 
-  Allocator(SharedStateRef shared, MemoryKind kind, std::optional<std::size_t> limit,
+  Allocator(SharedStateRef shared, MemoryKind kind, std::shared_ptr<Budget> budget,
             lifetime::OwnerId owner, std::string title);
 
   Block* obtain(std::size_t size, lifetime::Timeline* stream, unsigned stripe);
   Block* from_cache(std::size_t size, lifetime::Timeline* stream, unsigned stripe) noexcept;
   Block* from_driver(std::size_t size, lifetime::Timeline* stream);
   void make_room(std::size_t size);
+  void give_back_budget();
 
   bool at_limit(std::size_t size) noexcept {
     return !asked_.has_room(size) || !taken_.has_room(source().footprint(size));
@@ -73,13 +73,15 @@ class Allocator : public std::enable_shared_from_this<Allocator> {
   const SharedStateRef shared_;
   MemorySource& source_;
   OwnedSource owned_;
+  const std::shared_ptr<Budget> budget_;
+  Quota& asked_ = budget_->asked;
+  Quota& taken_ = budget_->taken;
+  LiveBytes& live_ = budget_->live;
   /// Under a limit that the user chose, what fits must not depend on what the cache happened to
   /// hold. So there a request gets no block that takes more than a new one would.
-  const bool reuses_larger_blocks_;
+  const bool reuses_larger_blocks_ = !budget_->is_chosen;
+  const std::size_t largest_;
   const std::string title_;
-  alignas(util::kCacheLine) Quota asked_;
-  Quota taken_;
-  LiveBytes live_;
   BlockCache cache_{live_, shared_->clearing()};
   Slabs slabs_{owned_, taken_};
 };

@@ -26,7 +26,11 @@ void Block::retire() noexcept {
     unfinished = 1;
   }
   const lifetime::Timeline* user = uses.first().timeline.get();
-  if (unfinished == 0) {
+  if (!is_reusable()) {
+    evicted = true;
+    stop_counting();
+    allocator.shared_->release_queue().add(*this);
+  } else if (unfinished == 0) {
     allocator.retire_all(allocator.cache_.put(stripe, *this));
   } else if (unfinished == 1 && !host_accessible() && &user->context() == &context()) {
     // That stream may have it again at once. The host may not, so pinned memory has to wait.
@@ -77,12 +81,6 @@ void Block::dispose(lifetime::ReleaseScope& scope) noexcept {
     allocator_->asked_.release(size);
   }
   delete this;
-}
-
-CallGuard<Block> open_for_host(Handle buffer) {
-  CallGuard<Block> block(buffer);
-  if (!block->host_accessible()) throw std::invalid_argument("The buffer is not pinned memory.");
-  return block;
 }
 
 }  // namespace cleat::memory

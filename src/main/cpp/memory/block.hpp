@@ -13,8 +13,8 @@ class Allocator;
 /// it allocates nothing on the host.
 class Block final : public Region {
  public:
-  static constexpr lifetime::KindSet kKinds =
-      lifetime::kinds(lifetime::Kind::device_buffer, lifetime::Kind::pinned_buffer);
+  static constexpr lifetime::KindSet kKinds = lifetime::kinds(
+      lifetime::Kind::device_buffer, lifetime::Kind::pinned_buffer, lifetime::Kind::managed_buffer);
 
   Block(lifetime::Kind kind, std::shared_ptr<Allocator> allocator) noexcept
       : Region(kind), allocator_(std::move(allocator)) {}
@@ -30,7 +30,7 @@ class Block final : public Region {
 
   bool live : 1 = false;
 
-  /// Set once the cache has turned it out.
+  /// Set once the cache has turned it out, or may not have it.
   bool evicted : 1 = false;
 
   /// Whether it is part of a slab, and not an allocation of the driver.
@@ -50,8 +50,5 @@ class Block final : public Region {
 
 // With malloc's own word, a larger one would take 16 bytes more.
 static_assert(sizeof(Block) <= 136);
-
-/// Opens a buffer that the host is to touch. Throws std::invalid_argument if it cannot.
-CallGuard<Block> open_for_host(Handle buffer);
 
 }  // namespace cleat::memory

@@ -74,8 +74,8 @@ CUresult copy_pageable(Transfer::Direction direction, CUdeviceptr device, void* 
     timeline = shared->borrow(stream);
     if (direction == Transfer::Direction::upload) await_earlier_work(*timeline);
     before_pieces = timeline->submitted();
-    Transfer(shared->staging(), *timeline, direction, device, bytes)
-        .run(static_cast<std::byte*>(host));
+    Transfer(shared->staging(), *timeline, direction, {{device, bytes}})
+        .run({reinterpret_cast<CUdeviceptr>(host), bytes});
   });
   if (!timeline || (copied != CUDA_SUCCESS && timeline->submitted() == before_pieces)) {
     return CUDA_ERROR_NOT_SUPPORTED;

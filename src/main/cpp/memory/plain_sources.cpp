@@ -1,8 +1,17 @@
+#include "driver/device.hpp"
+#include "memory/quota.hpp"
 #include "memory/source.hpp"
 #include "os/machine.hpp"
+#include "os/process.hpp"
 
 namespace cleat::memory {
 namespace {
+
+void free_later(lifetime::BlockingFrees& frees, CUdeviceptr address, std::size_t bytes) {
+  frees.add(bytes, [address](const lifetime::ReleaseScope& scope) {
+    if (scope.intact()) CLEAT_GIVE_BACK(cuMemFree, address);
+  });
+}
 
 class DeviceAllocations final : public MemorySource {
  public:
@@ -20,7 +29,7 @@ class DeviceAllocations final : public MemorySource {
   }
 
   void free(CUdeviceptr address, std::size_t bytes, lifetime::ReleaseScope&) noexcept override {
-    frees_.add_memory({address, bytes, false});
+    free_later(frees_, address, bytes);
   }
 
  private:
@@ -48,7 +57,11 @@ class RegisteredPages final : public MemorySource {
   }
 
   void free(CUdeviceptr address, std::size_t bytes, lifetime::ReleaseScope&) noexcept override {
-    frees_.add_memory({address, bytes, true});
+    frees_.add(bytes, [address, bytes](const lifetime::ReleaseScope& scope) {
+      void* pages = reinterpret_cast<void*>(address);
+      if (scope.intact()) CLEAT_GIVE_BACK(cuMemHostUnregister, pages);
+      os::unmap_pages(pages, bytes);
+    });
   }
 
   /// The operating system gives pages of zeros.
@@ -61,11 +74,51 @@ class RegisteredPages final : public MemorySource {
   lifetime::BlockingFrees& frees_;
 };
 
+/// The driver promises any amount, and the system finds out only when the pages are touched. So
+/// without a limit here, buffers that were dropped would never cause a collection.
+class ManagedAllocations final : public MemorySource {
+ public:
+  ManagedAllocations(lifetime::DriverContext& context, lifetime::BlockingFrees& frees)
+      : MemorySource({"managed", lifetime::Kind::managed_buffer, true, false, kDriverGranularity}),
+        context_(context),
+        frees_(frees),
+        quota_(os::size_setting("CLEAT_MANAGED_LIMIT", os::usable_memory() / 2)) {}
+
+  std::optional<std::size_t> limit() const noexcept override { return quota_.limit(); }
+
+  CUdeviceptr allocate_now(CUstream, std::size_t bytes) override {
+    if (!driver::device_supports(context_.device(),
+                                 CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)) {
+      throw Error(CUDA_ERROR_NOT_SUPPORTED,
+                  "Managed memory needs a device that lets the host touch it while kernels run "
+                  "(concurrentManagedAccess). Use pinned memory on this one.");
+    }
+    return quota_.spend(bytes, [&] {
+      CUdeviceptr address = 0;
+      const CUresult status = driver::cu.cuMemAllocManaged(&address, bytes, CU_MEM_ATTACH_GLOBAL);
+      if (status == CUDA_ERROR_OUT_OF_MEMORY) return CUdeviceptr{0};
+      context_.check(status, "cuMemAllocManaged");
+      return address;
+    });
+  }
+
+  void free(CUdeviceptr address, std::size_t bytes, lifetime::ReleaseScope&) noexcept override {
+    free_later(frees_, address, bytes);
+    quota_.release(bytes);
+  }
+
+ private:
+  lifetime::DriverContext& context_;
+  lifetime::BlockingFrees& frees_;
+  Quota quota_;
+};
+
 }  // namespace
 
 std::unique_ptr<MemorySource> make_plain_source(MemoryKind kind, lifetime::DriverContext& context,
                                                 lifetime::BlockingFrees& frees) {
   if (kind == MemoryKind::device) return std::make_unique<DeviceAllocations>(context, frees);
+  if (kind == MemoryKind::managed) return std::make_unique<ManagedAllocations>(context, frees);
   return std::make_unique<RegisteredPages>(context, frees);
 }
 

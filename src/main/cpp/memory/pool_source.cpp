@@ -158,6 +158,8 @@ class PoolSource final : public MemorySource {
 }  // namespace
 
 std::unique_ptr<MemorySource> make_pool_source(MemoryKind kind, lifetime::DriverContext& context) {
+  // Driver 580 has pools of managed memory, but refuses advice on what comes from them.
+  if (kind == MemoryKind::managed) return nullptr;
   const CUdevice device = context.device();
   if (!driver::device_supports(device, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)) return nullptr;
   const bool on_device = kind == MemoryKind::device;

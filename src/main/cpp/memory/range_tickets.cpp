@@ -9,13 +9,24 @@ std::size_t RangeTickets::first_ending_after(CUdeviceptr address) const noexcept
   return std::ranges::partition_point(parts_, ends_earlier) - parts_.begin();
 }
 
-lifetime::Ticket RangeTickets::latest(const AddressRange& range) const noexcept {
+lifetime::Ticket RangeTickets::latest(const AddressRange& range, Stride stride) const noexcept {
   lifetime::Ticket found = 0;
   for (std::size_t i = first_ending_after(range.begin);
        i < parts_.size() && parts_[i].range.begin < range.end; ++i) {
-    found = std::max(found, parts_[i].ticket);
+    if (may_overlap(range, stride, parts_[i].range, {})) found = std::max(found, parts_[i].ticket);
+  }
+  for (const StridedPart& part : strided_) {
+    if (may_overlap(range, stride, part.range, part.stride)) found = std::max(found, part.ticket);
   }
   return found;
+}
+
+void RangeTickets::set_strided(const AddressRange& range, Stride stride, lifetime::Ticket ticket,
+                               const lifetime::Timeline& stream) {
+  std::erase_if(strided_, [&](const StridedPart& part) {
+    return stream.passed(part.ticket) || (part.range == range && part.stride == stride);
+  });
+  strided_.push_back({{range, ticket}, stride});
 }
 
 void RangeTickets::set(const AddressRange& range, lifetime::Ticket ticket,

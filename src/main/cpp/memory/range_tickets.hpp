@@ -5,36 +5,32 @@
 #include <vector>
 
 #include "lifetime/timeline.hpp"
+#include "memory/address_range.hpp"
 
 namespace cleat::memory {
-
-/// The bytes from `begin` up to `end`.
-struct AddressRange {
-  CUdeviceptr begin;
-  CUdeviceptr end;
-
-  bool overlaps(const AddressRange& other) const noexcept {
-    return begin < other.end && other.begin < end;
-  }
-  bool operator==(const AddressRange&) const = default;
-};
 
 /// For each byte, the last ticket of one stream that did one kind of thing to it. Tickets that have
 /// finished are forgotten, so its size is bounded by the work that a stream's queue has room for.
 class RangeTickets {
  public:
   /// The latest ticket for any byte of the range, or 0.
-  lifetime::Ticket latest(const AddressRange& range) const noexcept;
+  lifetime::Ticket latest(const AddressRange& range, Stride stride = {}) const noexcept;
 
   /// The ticket is no earlier than any that has been set.
   void set(const AddressRange& range, lifetime::Ticket ticket, const lifetime::Timeline& stream);
+  void set_strided(const AddressRange& range, Stride stride, lifetime::Ticket ticket,
+                   const lifetime::Timeline& stream);
 
-  std::size_t capacity() const noexcept { return parts_.capacity(); }
+  std::size_t capacity() const noexcept { return parts_.capacity() + strided_.capacity(); }
 
  private:
   struct Part {
     AddressRange range;
     lifetime::Ticket ticket;
+  };
+
+  struct StridedPart : Part {
+    Stride stride;
   };
 
   [[gnu::noinline]] void insert(const AddressRange& range, lifetime::Ticket ticket,
@@ -44,6 +40,8 @@ class RangeTickets {
 
   /// In the order of their addresses. No two overlap.
   std::vector<Part> parts_;
+  /// In no order. They may overlap the others, and each other.
+  std::vector<StridedPart> strided_;
 };
 
 }  // namespace cleat::memory

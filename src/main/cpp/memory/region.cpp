@@ -5,6 +5,9 @@
 namespace cleat::memory {
 
 CUdeviceptr Region::locate(std::size_t offset, std::size_t length) const {
+  if (kind() == lifetime::Kind::array) {
+    throw std::invalid_argument("An array has no address, so it cannot serve as a buffer.");
+  }
   check_range(offset, length, size);
   return address + offset;
 }
@@ -17,7 +20,7 @@ void Region::refuse_if_lifetime_is_fixed(const char* what) const {
 }
 
 Region::Order& Region::make_order() {
-  auto made = std::make_unique<Order>(Order{std::make_shared<AccessHistory>()});
+  auto made = std::unique_ptr<Order>(new Order{std::make_shared<AccessHistory>()});
   Order* earlier = nullptr;
   return order_.compare_exchange_strong(earlier, made.get()) ? *made.release() : *earlier;
 }
@@ -27,6 +30,14 @@ void Region::expose_range(const AddressRange& range) {
   Order& own = order();
   const std::lock_guard lock(*own.history);
   own.exposures.try_emplace(range.begin, range, own.history);
+}
+
+CallGuard<Region> open_for_host(Handle buffer) {
+  CallGuard<Region> region(buffer);
+  if (!region->host_accessible()) {
+    throw std::invalid_argument("The buffer is not pinned memory, nor managed.");
+  }
+  return region;
 }
 
 void refuse_range(std::size_t offset, std::size_t length, std::size_t size) {

@@ -1,19 +1,25 @@
 #pragma once
 
 #include <map>
+#include <span>
 
+#include "lifetime/handle_table.hpp"
 #include "lifetime/resource.hpp"
 #include "memory/access_list.hpp"
 #include "memory/exposed_memory.hpp"
+#include "memory/texture_list.hpp"
 
 namespace cleat::memory {
 
-/// Memory that queued work can touch: a buffer, or a module with its code and variables.
+struct DriverArray;
+
+/// Memory that queued work can touch: a buffer, an array, or a module with its code and variables.
 class Region : public lifetime::Resource {
  public:
-  static constexpr lifetime::KindSet kKinds =
-      lifetime::kinds(lifetime::Kind::device_buffer, lifetime::Kind::pinned_buffer,
-                      lifetime::Kind::external_buffer, lifetime::Kind::module);
+  static constexpr lifetime::KindSet kKinds = lifetime::kinds(
+      lifetime::Kind::device_buffer, lifetime::Kind::pinned_buffer, lifetime::Kind::managed_buffer,
+      lifetime::Kind::pinned_range, lifetime::Kind::external_buffer, lifetime::Kind::array,
+      lifetime::Kind::module);
   static constexpr const char* kNoun = "buffer";
 
   CUdeviceptr address = 0;
@@ -30,6 +36,13 @@ class Region : public lifetime::Resource {
 
   virtual lifetime::DriverContext& context() const noexcept = 0;
   bool host_accessible() const noexcept { return lifetime::is_host_accessible(kind()); }
+  bool in_host_memory() const noexcept { return lifetime::is_in_host_memory(kind()); }
+
+  /// Null unless it is an array. An array's `address` is 0, and locate() refuses it.
+  virtual const DriverArray* array() const noexcept { return nullptr; }
+
+  /// The addresses, in order, that no single copy of the driver may cross.
+  virtual std::span<const CUdeviceptr> seams() const noexcept { return {}; }
 
   /// Whether the memory goes away at a time that a reference to it cannot put off, so that no graph
   /// may keep it and no other owner may share it.
@@ -41,6 +54,16 @@ class Region : public lifetime::Resource {
 
   /// See Note [Order].
   AccessHistory& history() { return *order().history; }
+
+  /// These end with this object, which must therefore not be reused. See Note [Textures].
+  TextureList& textures() { return order().textures; }
+
+  /// Says that it has got something which its next user should not inherit.
+  void forbid_reuse() { order().reusable = false; }
+  bool is_reusable() const noexcept {
+    const Order* made = order_.load(std::memory_order_acquire);
+    return made == nullptr || made->reusable;
+  }
 
   /// Call this before other code learns an address in it, which may then be wrapped.
   virtual void expose() {}
@@ -64,6 +87,8 @@ class Region : public lifetime::Resource {
     const std::shared_ptr<AccessHistory> history;
     /// The history's lock guards these.
     std::map<CUdeviceptr, Exposure> exposures = {};
+    TextureList textures = {};
+    std::atomic<bool> reusable{true};
   };
 
   Order& order() {
@@ -74,6 +99,9 @@ class Region : public lifetime::Resource {
 
   std::atomic<Order*> order_{nullptr};
 };
+
+/// Opens a buffer that the host is to touch. Throws std::invalid_argument if it cannot.
+CallGuard<Region> open_for_host(Handle buffer);
 
 [[noreturn, gnu::cold]] void refuse_range(std::size_t offset, std::size_t length, std::size_t size);
 

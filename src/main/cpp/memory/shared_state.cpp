@@ -7,6 +7,11 @@ namespace {
 
 constexpr std::size_t kSpareEvents = 64;
 
+constexpr std::size_t kMostRetiredMemory = std::size_t{1} << 30;
+
+/// The streams are paused for this long, and for one more free.
+constexpr auto kLongestPause = std::chrono::milliseconds(1);
+
 }  // namespace
 
 SharedContextState::SharedContextState(CUdevice device, bool isolated)
@@ -38,6 +43,7 @@ bool SharedContextState::end() {
     if (staging_) staging_->trim(scope);
     scope.flush();
     blocking_frees_.free_memory(scope);
+    arrays_.empty(scope);
     if (scope.intact()) context_->events().shrink(0);
     if (scope.intact() && service_ != nullptr) CLEAT_GIVE_BACK(cuStreamDestroy, service_);
     if (scope.intact() && clearing != nullptr) {
@@ -98,9 +104,32 @@ void SharedContextState::unload_retired_modules() {
   blocking_frees_.unload_modules(lifetime::ReleaseScope(*context_, service_));
 }
 
-void SharedContextState::free_retired_memory() {
+void SharedContextState::carry_out_blocking_frees() {
   if (blocking_frees_.memory_bytes() > 0)
     blocking_frees_.free_memory(lifetime::ReleaseScope(*context_, service_));
+}
+
+void SharedContextState::free_retired_memory() {
+  const lifetime::ReleaseScope scope(*context_, service_);
+  blocking_frees_.free_memory(scope);
+  arrays_.empty(scope);
+}
+
+void SharedContextState::bound_blocking_frees() {
+  if (blocking_frees_.memory_bytes() > kMostRetiredMemory) carry_out_blocking_frees();
+}
+
+void SharedContextState::carry_out_blocking_frees_if_idle() {
+  if (blocking_frees_.memory_bytes() == 0 || !streams_idle()) return;
+  const lifetime::ReleaseScope scope(*context_, service_);
+  const auto resume = [](lifetime::DriverContext* context) { context->set_paused(false); };
+  const std::unique_ptr<lifetime::DriverContext, decltype(resume)> paused(context_.get(), resume);
+  paused->set_paused(true);
+  // A call that takes a stream's lock after this look sees the pause.
+  if (std::ranges::all_of(timelines(), &lifetime::Timeline::is_at_rest) &&
+      (context_->open_borrows() == 0 || !scope.intact())) {
+    blocking_frees_.free_memory(scope, kLongestPause);
+  }
 }
 
 std::vector<std::shared_ptr<lifetime::Timeline>> SharedContextState::timelines() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "lifetime/release_queue.hpp"
+#include "memory/array_pool.hpp"
 #include "memory/source.hpp"
 #include "memory/staging.hpp"
 #include "util/wait.hpp"
@@ -26,6 +27,7 @@ class SharedContextState {
   lifetime::DriverContext& context() noexcept { return *context_; }
   MemorySource& source(MemoryKind kind) noexcept { return *sources_[kind]; }
   Staging& staging() noexcept { return *staging_; }
+  ArrayPool& arrays() noexcept { return arrays_; }
   lifetime::BlockingFrees& blocking_frees() noexcept { return blocking_frees_; }
   lifetime::ReleaseQueue& release_queue() noexcept { return release_queue_; }
   std::size_t device_bytes() const noexcept { return device_bytes_; }
@@ -50,9 +52,17 @@ class SharedContextState {
   /// Shrinks the pools to what is in use, and `spare` bytes. It never waits.
   void trim(std::size_t spare);
 
-  /// Carries out the blocking frees. These wait for every kernel on the device.
+  /// These wait for every kernel on the device. See Note [Blocking frees].
   void unload_retired_modules();
+  void carry_out_blocking_frees();
+  /// The same, and the spare arrays go too.
   void free_retired_memory();
+  /// For a call that will add to them. It does nothing until they have piled up, as they do if our
+  /// streams are never idle.
+  void bound_blocking_frees();
+
+  /// Carries out a few, if none of our streams has work to wait for. It keeps them so meanwhile.
+  void carry_out_blocking_frees_if_idle();
 
   /// Looks at every stream of ours, and returns whether all of them have finished their work.
   bool streams_idle();
@@ -67,6 +77,7 @@ class SharedContextState {
   CUstream service_ = nullptr;
   std::size_t device_bytes_ = 0;
   lifetime::BlockingFrees blocking_frees_;
+  ArrayPool arrays_{blocking_frees_};
   lifetime::ReleaseQueue release_queue_;
   /// begin() makes these.
   PerKind<std::unique_ptr<MemorySource>> sources_;

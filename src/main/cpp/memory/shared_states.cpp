@@ -67,9 +67,7 @@ bool maintain(SharedContextState& shared, bool rested) noexcept {
   attempt([&] {
     shared.collect();
     if (!shared.context().lost()) clearing.poll(clearing.submitted());
-    if (shared.blocking_frees().memory_bytes() > 0 && shared.streams_idle()) {
-      shared.free_retired_memory();
-    }
+    shared.carry_out_blocking_frees_if_idle();
     if (rested && !shared.context().lost()) shared.trim(kRestingSpare);
   });
   return shared.release_queue().pending() || shared.blocking_frees().memory_bytes() > 0 ||

@@ -37,8 +37,9 @@ class Slabs {
 
  private:
   static constexpr std::size_t kWholeBlocks = 4096;
-  static constexpr std::size_t kSmallestPiece = 256;
-  static constexpr unsigned kPieceSizes = 5;
+  /// A texture needs this alignment.
+  static constexpr std::size_t kSmallestPiece = 512;
+  static constexpr unsigned kPieceSizes = 4;
 
   /// Slabs by address, each with a bit for every free piece.
   using SlabMap = std::map<CUdeviceptr, std::uint64_t>;

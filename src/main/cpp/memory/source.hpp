@@ -10,9 +10,10 @@
 
 namespace cleat::memory {
 
-enum class MemoryKind { device, pinned };
+enum class MemoryKind { device, pinned, managed };
 
-inline constexpr std::array kMemoryKinds{MemoryKind::device, MemoryKind::pinned};
+inline constexpr std::array kMemoryKinds{MemoryKind::device, MemoryKind::pinned,
+                                         MemoryKind::managed};
 
 /// One of something for each kind of memory.
 template <typename T>
@@ -27,10 +28,10 @@ struct PerKind : std::array<T, kMemoryKinds.size()> {
 class MemorySource {
  public:
   struct Traits {
-    /// As messages call it: "device" or "pinned".
+    /// As messages call it: "device", "pinned" or "managed".
     const char* name;
     lifetime::Kind handle_kind;
-    /// It lies in the host's memory, so the host can read and write it.
+    /// The host can read and write it.
     bool host_accessible;
     /// It can be allocated and freed in a stream's order. If not, a free waits for every kernel on
     /// the device, and so is left to BlockingFrees.
@@ -49,6 +50,9 @@ class MemorySource {
   virtual ~MemorySource() = default;
 
   const Traits& traits() const noexcept { return traits_; }
+
+  /// The most that it gives out at once, where Cleat and not the system sets that.
+  virtual std::optional<std::size_t> limit() const noexcept { return std::nullopt; }
 
   /// What an allocation of this size takes.
   std::size_t footprint(std::size_t bytes) const noexcept {
@@ -101,7 +105,7 @@ class MemorySource {
 /// Null if the driver has none for this kind, or refuses one. The context must be entered.
 std::unique_ptr<MemorySource> make_pool_source(MemoryKind kind, lifetime::DriverContext& context);
 
-/// Plain allocations, which every driver has.
+/// Plain allocations, which every driver has. Their frees block.
 std::unique_ptr<MemorySource> make_plain_source(MemoryKind kind, lifetime::DriverContext& context,
                                                 lifetime::BlockingFrees& frees);
 

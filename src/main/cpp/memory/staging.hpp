@@ -26,6 +26,10 @@ class Staging {
 
   /// A chunk of at least `bytes`, or nothing at the limit. `overdraw` goes past the limit.
   std::optional<Chunk> take(std::size_t bytes, const lifetime::Timeline& stream, bool overdraw);
+  Chunk take_past_limit(std::size_t bytes, const lifetime::Timeline& stream) {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it throws rather than give nothing.
+    return *take(bytes, stream, true);
+  }
   void give(Chunk chunk) noexcept;
 
   /// Frees the chunks that are not in use.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "memory/box_copy.hpp"
 #include "memory/parallel_copy.hpp"
 #include "os/machine.hpp"
 #include "util/wait.hpp"
@@ -31,13 +32,12 @@ std::size_t piece_size_for(std::size_t size, bool upload) {
 }  // namespace
 
 Transfer::Transfer(Staging& staging, lifetime::Timeline& stream, Direction direction,
-                   CUdeviceptr device, std::size_t size, AccessHistory* history) noexcept
+                   const DeviceSide& device) noexcept
     : staging_(staging),
       stream_(stream),
       direction_(direction),
       device_(device),
-      size_(size),
-      history_(history),
+      size_(device.box.size()),
       earlier_work_(stream.submitted()) {}
 
 Transfer::~Transfer() {
@@ -83,28 +83,39 @@ bool Transfer::take_chunk(Piece& piece, bool may_overdraw) {
 }
 
 void Transfer::queue(Piece& piece) {
-  lifetime::Timeline::StreamLock stream_lock(stream_, stream_.await_room());
-  AccessList accesses;
-  if (history_ != nullptr) {
-    const Access access = direction_ == Direction::upload ? Access::write : Access::read;
-    accesses.add(*history_, {{device_ + queued_, device_ + queued_ + piece.size}, access});
-  }
-  const OrderedTurn turn(accesses, stream_lock);
-  turn.await_conflicts();
-  void* host = reinterpret_cast<void*>(piece.chunk.address);
-  if (direction_ == Direction::upload) {
-    CLEAT_CHECK(stream_.context(), cuMemcpyHtoDAsync, device_ + queued_, host, piece.size,
-                stream_lock.stream());
+  const Box& box = device_.box;
+  if (device_.in_host_memory) {
+    const std::span staged(reinterpret_cast<std::byte*>(piece.chunk.address), piece.size);
+    (direction_ == Direction::upload ? scatter : gather)(box, queued_, staged);
   } else {
-    CLEAT_CHECK(stream_.context(), cuMemcpyDtoHAsync, host, device_ + queued_, piece.size,
-                stream_lock.stream());
+    for_each_cut(box, queued_, piece.size, [&](const Cut& cut, std::size_t done) {
+      queue_part(piece, box.part(cut), piece.chunk.address + done);
+    });
   }
-  last_ticket_ = piece.ticket = stream_lock.commit_work();
-  piece.chunk.last_use.set(stream_, piece.ticket);
   queued_ += piece.size;
   ++queued_pieces_;
-  turn.note(last_ticket_);
-  stream_lock.mark();
+}
+
+void Transfer::queue_part(Piece& piece, const Box& device, CUdeviceptr staged) {
+  const bool upload = direction_ == Direction::upload;
+  const Box host = device.packed_at(staged);
+  const BoxCopy whole = upload ? BoxCopy{host, device, BoxCopy::Route::upload}
+                               : BoxCopy{device, host, BoxCopy::Route::download};
+  AccessList accesses;
+  if (device_.history != nullptr) {
+    accesses.add(*device_.history,
+                 {device.bounds(), upload ? Access::write : Access::read, device.stride()});
+  }
+  for_each_call(whole, {}, [&](const BoxCopy& copy) {
+    lifetime::Timeline::StreamLock stream_lock(stream_, stream_.await_room(copy.room()));
+    const OrderedTurn turn(accesses, stream_lock);
+    turn.await_conflicts();
+    stream_.context().check(copy.queue(stream_lock.stream()), copy.function());
+    last_ticket_ = piece.ticket = stream_lock.commit_work(copy.room());
+    piece.chunk.last_use.set(stream_, piece.ticket);
+    turn.note(last_ticket_);
+    stream_lock.mark();
+  });
 }
 
 void Transfer::give_back(Piece& piece) noexcept {
@@ -133,11 +144,16 @@ void Transfer::move(std::byte* host) noexcept {
   piece_moved();
 }
 
-void Transfer::run(std::byte* host) {
+void Transfer::run(const Box& host) {
   for (;;) {
     util::poll_until([this] { return advance(); });
     if (left() == 0) return;
-    move(host);
+    if (host.is_plain()) {
+      move(reinterpret_cast<std::byte*>(host.start));
+    } else {
+      (direction_ == Direction::upload ? gather : scatter)(host, moved_, piece());
+      piece_moved();
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "memory/access_list.hpp"
+#include "memory/box.hpp"
 #include "memory/staging.hpp"
 
 namespace cleat::memory {
@@ -17,9 +18,17 @@ class Transfer {
  public:
   enum class Direction { upload, download };
 
-  /// With the `history` of the device's memory, each piece is ordered with other streams' work.
-  Transfer(Staging& staging, lifetime::Timeline& stream, Direction direction, CUdeviceptr device,
-           std::size_t size, AccessHistory* history = nullptr) noexcept;
+  /// The side that is not pageable.
+  struct DeviceSide {
+    Box box;
+    /// If it is set, each piece is ordered with other streams' work.
+    AccessHistory* history = nullptr;
+    /// Pinned memory, which the host then copies itself. The caller has waited for the work on it.
+    bool in_host_memory = false;
+  };
+
+  Transfer(Staging& staging, lifetime::Timeline& stream, Direction direction,
+           const DeviceSide& device) noexcept;
   ~Transfer();
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
@@ -37,7 +46,7 @@ class Transfer {
   void piece_moved() noexcept;
 
   /// Both steps to the end. An upload has then been read and queued, and a download has arrived.
-  void run(std::byte* host);
+  void run(const Box& host);
 
   /// Whether a download has nothing left but to wait for its last piece and move it.
   bool awaits_last_piece() const noexcept {
@@ -60,14 +69,14 @@ class Transfer {
   bool advance_download();
   bool take_chunk(Piece& piece, bool may_overdraw);
   void queue(Piece& piece);
+  void queue_part(Piece& piece, const Box& device, CUdeviceptr staged);
   void give_back(Piece& piece) noexcept;
 
   Staging& staging_;
   lifetime::Timeline& stream_;
   const Direction direction_;
-  const CUdeviceptr device_;
+  const DeviceSide device_;
   const std::size_t size_;
-  AccessHistory* const history_;
   const lifetime::Ticket earlier_work_;
 
   std::array<Piece, kPiecesInFlight> ring_;

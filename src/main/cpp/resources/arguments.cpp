@@ -27,7 +27,10 @@ bool is_well_formed(const cleat_value& value) {
       return value.size == 1;
     case CLEAT_VALUE_ADDRESS:
     case CLEAT_VALUE_BUFFER:
+    case CLEAT_VALUE_SURFACE:
       return value.size == 8;
+    case CLEAT_VALUE_TEXTURE:
+      return value.size == 8 && value.bits != 0;
     default:
       return value.kind == CLEAT_VALUE_BYTES && value.struct_size != 0;
   }
@@ -42,6 +45,8 @@ std::string type_of(const cleat_value& value) {
   if (value.kind == CLEAT_VALUE_FLOAT) return value.size == sizeof(float) ? "float" : "double";
   if (value.kind == CLEAT_VALUE_BOOL) return "boolean";
   if (value.kind == CLEAT_VALUE_BUFFER) return "buffer";
+  if (value.kind == CLEAT_VALUE_TEXTURE) return "texture";
+  if (value.kind == CLEAT_VALUE_SURFACE) return "surface";
   return value.bits == 0 ? "null pointer" : "pointer";
 }
 
@@ -109,14 +114,18 @@ std::optional<std::uint64_t> convert_scalar(const cleat_value& value, const Para
     fits |= type.kind == floating;
   } else if (value.kind == CLEAT_VALUE_BOOL) {
     fits |= type.kind == boolean || type.kind == integer;
+  } else if (value.kind == CLEAT_VALUE_TEXTURE || value.kind == CLEAT_VALUE_SURFACE) {
+    fits |= type.kind == unsigned_integer || type.kind == signed_integer || type.kind == integer ||
+            type.kind == integer_or_pointer;
   } else {
-    fits |= type.kind == pointer || type.kind == integer_or_pointer;
+    fits = (fits || type.kind == pointer || type.kind == integer_or_pointer) && type.image_use == 0;
   }
   return fits && value.size == type.size ? std::optional(value.bits) : std::nullopt;
 }
 
 /// For a refusal that the two types do not explain.
 const char* reason_for_refusing(const cleat_value& value, const ParameterType& type) {
+  if (type.image_use != 0) return ". The kernel uses it as a texture or a surface";
   if (!is_integer(value) || value.size > type.size) return "";
   if (type.kind == unsigned_integer) return ", which is negative";
   if (type.kind == signed_integer) return ", which is too large";

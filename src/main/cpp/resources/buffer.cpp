@@ -41,7 +41,8 @@ Handle try_allocate(Handle source, std::size_t size, memory::MemoryKind kind) {
   memory::Allocator& allocator = from.owner().allocator(kind);
   // The host may touch such memory at once, and so ahead of any stream's order.
   if (allocator.traits().host_accessible && from.order() != nullptr) {
-    throw std::invalid_argument("Pinned memory is allocated from a context, not from a stream.");
+    throw std::invalid_argument(
+        "Pinned or managed memory is allocated from a context, not from a stream.");
   }
   Ref<memory::Block> block = allocator.try_allocate(size, from.order());
   return block ? from.owner().publish(std::move(block)) : 0;
@@ -49,11 +50,17 @@ Handle try_allocate(Handle source, std::size_t size, memory::MemoryKind kind) {
 
 Handle allocate(Handle source, std::size_t size, memory::MemoryKind kind,
                 std::optional<util::Nanos> patience) {
-  Handle buffer = try_allocate(source, size, kind);
-  if (buffer != 0) return buffer;
+  if (const Handle buffer = try_allocate(source, size, kind)) return buffer;
+  return await_memory(source, size, kind, patience,
+                      [&] { return try_allocate(source, size, kind); });
+}
+
+Handle await_memory(Handle source, std::size_t size, memory::MemoryKind kind,
+                    std::optional<util::Nanos> patience, const std::function<Handle()>& attempt) {
+  Handle buffer = 0;
   const auto settled = [&] {
     const bool hope = patience || Requester(source).owner().allocator(kind).memory_returning(size);
-    buffer = try_allocate(source, size, kind);
+    buffer = attempt();
     return buffer != 0 || !hope;
   };
   util::poll_until(settled, patience.value_or(kPatienceForQueuedWork));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "resources/context.hpp"
@@ -15,22 +16,26 @@ Handle try_allocate(Handle source, std::size_t size, memory::MemoryKind kind);
 Handle allocate(Handle source, std::size_t size, memory::MemoryKind kind,
                 std::optional<util::Nanos> patience = {});
 
+/// That wait, for any `attempt` that returns 0 when memory is short, after it has done so once.
+Handle await_memory(Handle source, std::size_t size, memory::MemoryKind kind,
+                    std::optional<util::Nanos> patience, const std::function<Handle()>& attempt);
+
 /// What the pool behind a source of memory has taken from the system since anyone last asked.
 std::optional<memory::MemorySource::Growth> pool_growth(Handle source, memory::MemoryKind kind);
 
-/// Keeps pinned memory mapped and unshared. Closing a context does not close it.
+/// Keeps pinned or managed memory mapped and unshared. Closing a context does not close it.
 class View final : public lifetime::Object {
  public:
   static constexpr lifetime::KindSet kKinds = lifetime::kinds(lifetime::Kind::view);
   static constexpr const char* kNoun = "view";
 
-  explicit View(memory::Block& block) noexcept
+  explicit View(memory::Region& block) noexcept
       : Object(lifetime::Kind::view), block_(lifetime::new_ref(block)) {}
 
   CUdeviceptr address() const noexcept { return block_->address; }
 
  private:
-  const Ref<memory::Block> block_;
+  const Ref<memory::Region> block_;
 };
 
 }  // namespace cleat::resources

@@ -1,6 +1,7 @@
 #include "resources/context.hpp"
 
 #include "driver/device.hpp"
+#include "os/machine.hpp"
 #include "resources/thread_bound_releases.hpp"
 
 namespace cleat::resources {
@@ -30,10 +31,14 @@ Context::Context(memory::SharedStateRef shared, const ContextOptions& options)
   const std::string title =
       (options.name.empty() ? "The context" : "Context \"" + options.name + '"') + " on device " +
       std::to_string(driver().device());
-  const memory::PerKind<std::optional<std::size_t>> limits{
-      {options.device_memory_limit, options.pinned_memory_limit}};
+  const auto device =
+      std::make_shared<memory::Budget>(options.device_memory_limit, memory::Budget::kNoLimit);
+  // Pinned memory cannot be paged out, so with no bound a leak would bring the machine down.
+  static const std::size_t most_pinned = os::usable_memory() / 2;
+  const auto pinned = std::make_shared<memory::Budget>(options.pinned_memory_limit, most_pinned);
   for (const MemoryKind kind : memory::kMemoryKinds) {
-    allocators_[kind] = Allocator::create(shared_, kind, limits[kind], id_, title);
+    allocators_[kind] =
+        Allocator::create(shared_, kind, kind == MemoryKind::pinned ? pinned : device, id_, title);
   }
 }
 
@@ -59,7 +64,6 @@ void Context::trim() const {
   carry_out_thread_bound_releases(true);
   shared_->unload_retired_modules();
   shared_->trim(0);
-  // Without pools, that has only retired the staging memory.
   shared_->free_retired_memory();
 }
 

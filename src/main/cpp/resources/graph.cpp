@@ -14,7 +14,8 @@ Graph::Graph(Context& context, CUgraph captured, submit::Capture& capture)
   }
   std::size_t nodes = 0;
   CLEAT_CHECK(context.driver(), cuGraphGetNodes, captured, nullptr, &nodes);
-  room_ = lifetime::room_for_graph(capture.kernels(), nodes - capture.kernels());
+  room_ = lifetime::room_for_graph(capture.kernels(),
+                                   nodes - capture.kernels() + capture.further_room());
   CLEAT_CHECK(context.driver(), cuGraphInstantiateWithFlags, &executable_, captured, 0);
 }
 

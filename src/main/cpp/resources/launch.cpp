@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "resources/arguments.hpp"
+#include "resources/texture.hpp"
 #include "submit/operation.hpp"
 
 namespace cleat::resources {
@@ -38,23 +39,32 @@ memory::Access access_through(const binary::ParameterType& type, const cleat_val
   return type.pointee == constant ? memory::Access::read : memory::Access::is_volatile;
 }
 
-CUdeviceptr address_of(submit::Operation& operation, const Kernel& kernel,
-                       const cleat_value& value) {
-  const auto subject = [&] {
-    return "The buffer for parameter " + std::to_string(value.parameter) + " of kernel " +
-           kernel.name();
-  };
+[[gnu::cold]] std::string subject_of(const Kernel& kernel, const cleat_value& value) {
+  const bool is_array = lifetime::kind_of(value.span.buffer) == lifetime::Kind::array;
+  return std::string(is_array ? "The array" : "The buffer") + " for parameter " +
+         std::to_string(value.parameter) + " of kernel " + kernel.name();
+}
+
+/// Opens a buffer, a texture or a surface, and returns what the kernel is given.
+std::uint64_t bind_memory(submit::Operation& operation, const Kernel& kernel,
+                          const cleat_value& value) {
   submit::require_buffer(value.span);
   memory::Region* region = nullptr;
   try {
     region = &operation.use(value.span.buffer);
   } catch (const StateError&) {
-    throw StateError(subject() + " is closed.");
+    throw StateError(subject_of(kernel, value) + " is closed.");
   }
   if (!operation.same_context(region->context()))
-    operation.refuse_cross_context(region->context(), subject());
+    operation.refuse_cross_context(region->context(), subject_of(kernel, value));
+  if (value.kind != CLEAT_VALUE_BUFFER) return bind_texture(operation, *region, kernel, value);
   return operation.order(*region, value.span,
                          access_through(kernel.parameters()[value.parameter].type, value));
+}
+
+bool names_memory(const cleat_value& value) noexcept {
+  return value.kind == CLEAT_VALUE_BUFFER || value.kind == CLEAT_VALUE_TEXTURE ||
+         value.kind == CLEAT_VALUE_SURFACE;
 }
 
 /// A copy of a constant size is one instruction, and any other a call.
@@ -92,7 +102,7 @@ void launch(Handle stream, const cleat_launch& record) {
     std::byte* argument =
         reinterpret_cast<std::byte*>(words.data()) + kernel.parameters()[value.parameter].offset;
     auto [bits, size] = convert_argument(kernel, value);
-    if (value.kind == CLEAT_VALUE_BUFFER) bits = address_of(operation, kernel, value);
+    if (names_memory(value)) bits = bind_memory(operation, kernel, value);
     if (value.kind == CLEAT_VALUE_BYTES) {
       std::memcpy(argument + value.offset, reinterpret_cast<void*>(bits), size);
     } else {

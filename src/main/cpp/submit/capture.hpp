@@ -50,6 +50,12 @@ class Capture final : public lifetime::Resource {
   void count_kernel() noexcept { ++kernels_; }
   std::size_t kernels() const noexcept { return kernels_; }
 
+  /// What its copies take of a queue beyond the usual. See Note [Full queues].
+  void count_room(unsigned room) noexcept {
+    further_room_ += room - std::min(room, lifetime::kRoomForDeviceCopy);
+  }
+  std::size_t further_room() const noexcept { return further_room_; }
+
   void dispose(lifetime::ReleaseScope& scope) noexcept override;
 
  private:
@@ -61,6 +67,7 @@ class Capture final : public lifetime::Resource {
   std::atomic<bool> claimed_{false};
   bool active_ = false;
   std::atomic<std::size_t> kernels_{0};
+  std::atomic<std::size_t> further_room_{0};
   RegionRefs regions_;
   memory::AccessList accesses_;
 };

@@ -1,86 +1,119 @@
 #include "submit/copies.hpp"
 
-#include "memory/block.hpp"
-#include "memory/parallel_copy.hpp"
-#include "submit/small_copies.hpp"
+#include "memory/box_copy.hpp"
+#include "submit/host_copy.hpp"
 #include "submit/watch.hpp"
 
 namespace cleat::submit {
 namespace {
 
 using driver::cu;
+using memory::Box;
+using memory::BoxCopy;
 
-void* as_host(CUdeviceptr address) noexcept { return reinterpret_cast<void*>(address); }
+constexpr std::size_t kLargestScratch = std::size_t{8} << 20;
 
-void copy_between_devices(Operation& operation, const memory::Region& source, CUdeviceptr from,
-                          const memory::Region& target, CUdeviceptr to, std::size_t size) {
-  // Two wrappers can name the same memory, and no two devices share an address.
-  if (from < to + size && to < from + size) {
-    throw std::invalid_argument("The source and the target of the copy overlap.");
+void queue_copy(Operation& operation, const BoxCopy& whole, std::span<const CUdeviceptr> seams) {
+  for_each_call(whole, seams, [&](const BoxCopy& copy) {
+    const auto call = [&](CUstream raw) { return copy.queue(raw); };
+    operation.run(copy.function(), call, Operation::For::work, copy.room());
+  });
+}
+
+void copy_between_devices(Operation& operation, const CopySide& from, const CopySide& to) {
+  BoxCopy copy{from.box, to.box, BoxCopy::Route::within_device};
+  if (!operation.same_context(from.region.context()) ||
+      !operation.same_context(to.region.context())) {
+    operation.refuse_capture("A copy between driver contexts");
+    copy.from_context = from.region.context().raw();
+    copy.to_context = to.region.context().raw();
   }
-  if (operation.same_context(source.context()) && operation.same_context(target.context())) {
-    const auto within = [&](CUstream raw) { return cu.cuMemcpyDtoDAsync(to, from, size, raw); };
-    operation.run("cuMemcpyDtoDAsync", within, Operation::For::work, lifetime::kRoomForDeviceCopy);
-    return;
+  queue_copy(operation, copy, {});
+}
+
+/// The driver's own copy within the host waits for the stream, even in a graph.
+void copy_through_device(Operation& operation, Handle stream, const CopySide& from,
+                         const CopySide& to, AllocateScratch allocate) {
+  const std::size_t size = from.box.size();
+  const std::size_t step = std::min(size, kLargestScratch);
+  const auto close = [](const Handle* buffer) { lifetime::HandleTable::close(*buffer); };
+  const Handle scratch = allocate(stream, step);
+  const std::unique_ptr<const Handle, decltype(close)> closed_at_the_end(&scratch, close);
+  const Operand whole = cleat_buffer_span(cleat_handle(scratch), 0, std::int64_t(step));
+  const CUdeviceptr address = operation.open(whole, memory::Access::write).address;
+  for (std::size_t done = 0; done < size; done += step) {
+    const auto copy_cut = [&](const memory::Cut& cut, std::size_t) {
+      const Box source = from.box.part(cut);
+      const Box between = source.packed_at(address);
+      queue_copy(operation, {source, between, BoxCopy::Route::upload}, from.region.seams());
+      queue_copy(operation, {between, to.box.part(cut), BoxCopy::Route::download},
+                 to.region.seams());
+    };
+    for_each_cut(from.box, done, std::min(step, size - done), copy_cut);
   }
-  operation.refuse_capture("A copy between driver contexts");
-  const auto between = [&](CUstream raw) {
-    return cu.cuMemcpyPeerAsync(to, target.context().raw(), from, source.context().raw(), size,
-                                raw);
-  };
-  operation.run("cuMemcpyPeerAsync", between, Operation::For::work, lifetime::kRoomForDeviceCopy);
 }
 
 /// Memory that is pinned for another driver context is pageable memory to this one.
-void copy_with_cross_context_pinned(Handle stream, const Operand& pinned, CUdeviceptr host,
-                                    const Operand& device, HostCopy::Direction direction) {
-  Watch(work_ahead_of_host(pinned, direction == HostCopy::Direction::download)).wait();
-  copy_with_host(stream, device, as_host(host), direction);
+void copy_with_cross_context_pinned(Handle stream, const CopySide& pinned, memory::Access access,
+                                    const cleat_box& other, HostCopy::Direction direction) {
+  refuse_host_access_in_capture(pinned.region);
+  Watch(work_ahead_of_host(pinned.region, {pinned.box.bounds(), access, pinned.box.stride()}))
+      .wait();
+  copy_with_host(stream, other, pinned.box, direction);
 }
 
-void copy_between_buffers(Handle stream, const Operand& from, const Operand& to) {
-  const std::size_t size = from.size;
+void copy_between_buffers(Handle stream, const cleat_box& source, const cleat_box& target,
+                          AllocateScratch allocate) {
+  using enum memory::Access;
   Operation operation(stream);
-  const auto [source, read] = operation.open(from, memory::Access::read, Operation::kAnyContext);
-  const auto [target, write] = operation.open(to, memory::Access::write, Operation::kAnyContext);
-  if (source.host_accessible() && target.host_accessible()) refuse_copy_within_host();
-  if (size == 0) return;
-  if (source.host_accessible() && !operation.same_context(source.context())) {
-    copy_with_cross_context_pinned(stream, from, read, to, HostCopy::Direction::upload);
-  } else if (target.host_accessible() && !operation.same_context(target.context())) {
-    copy_with_cross_context_pinned(stream, to, write, from, HostCopy::Direction::download);
-  } else if (source.host_accessible()) {
-    operation.run("cuMemcpyHtoDAsync", [&](CUstream raw) {
-      return cu.cuMemcpyHtoDAsync(write, as_host(read), size, raw);
-    });
-  } else if (target.host_accessible()) {
-    operation.run("cuMemcpyDtoHAsync", [&](CUstream raw) {
-      return cu.cuMemcpyDtoHAsync(as_host(write), read, size, raw);
-    });
-  } else {
-    copy_between_devices(operation, source, read, target, write, size);
+  CopySide from = open_side(operation, source, read);
+  CopySide to = open_side(operation, target, write);
+  if (from.box.size() == 0) return;
+  match_shapes(from, to);
+  // Two wrappers can name the same memory, and no two devices share an address.
+  if (overlap(from.box, to.box)) {
+    throw std::invalid_argument("The source and the target of the copy overlap.");
   }
+  const bool from_host = from.region.in_host_memory();
+  const bool to_host = to.region.in_host_memory();
+  if (from_host && !operation.same_context(from.region.context())) {
+    operation.refuse_capture("A copy between driver contexts");
+    copy_with_cross_context_pinned(stream, from, access_to(source.span, read), target,
+                                   HostCopy::Direction::upload);
+  } else if (to_host && !operation.same_context(to.region.context())) {
+    operation.refuse_capture("A copy between driver contexts");
+    copy_with_cross_context_pinned(stream, to, access_to(target.span, write), source,
+                                   HostCopy::Direction::download);
+  } else if (from_host && to_host) {
+    copy_through_device(operation, stream, from, to, allocate);
+  } else if (from_host) {
+    queue_copy(operation, {from.box, to.box, BoxCopy::Route::upload}, from.region.seams());
+  } else if (to_host) {
+    queue_copy(operation, {from.box, to.box, BoxCopy::Route::download}, to.region.seams());
+  } else {
+    copy_between_devices(operation, from, to);
+  }
+}
+
+Box host_box(const Operand& span) noexcept {
+  return {CUdeviceptr(span.offset), std::size_t(span.size)};
 }
 
 }  // namespace
 
-void check_fits(std::int64_t source, std::int64_t target) {
-  if (source <= target) return;
-  throw std::invalid_argument("The source has " + std::to_string(source) +
-                              " bytes, and the target only " + std::to_string(target) + ".");
-}
-
-void copy(Handle stream, const Operand& from, const Operand& whole_target) {
-  check_fits(from.size, whole_target.size);
-  const Operand to = start_of(whole_target, from.size);
-  if (is_host_span(from) && is_host_span(to)) refuse_copy_within_host();
-  if (is_host_span(from)) {
-    copy_with_host(stream, to, as_host(from.offset), HostCopy::Direction::upload);
-  } else if (is_host_span(to)) {
-    refuse_read_only_target(to);
-    copy_with_host(stream, from, as_host(to.offset), HostCopy::Direction::download);
+void copy(Handle stream, const cleat_box& from, const cleat_box& whole_target,
+          AllocateScratch allocate) {
+  const cleat_box to = fitted_target(from, whole_target);
+  if (is_host_span(from.span) && is_host_span(to.span)) {
+    throw std::invalid_argument("A copy on a stream needs a buffer on at least one side.");
+  }
+  if (is_host_span(from.span)) {
+    copy_with_host(stream, to, host_box(from.span), HostCopy::Direction::upload);
+  } else if (is_host_span(to.span)) {
+    refuse_read_only_target(to.span);
+    copy_with_host(stream, from, host_box(to.span), HostCopy::Direction::download);
   } else {
-    copy_between_buffers(stream, from, to);
+    copy_between_buffers(stream, from, to, allocate);
   }
 }
 
@@ -104,56 +137,6 @@ void fill(Handle stream, const Operand& range, std::uint32_t value, unsigned wid
       return cu.cuMemsetD32Async(address, value, range.size / 4, raw);
     });
   }
-}
-
-Ref<HostCopy> HostCopy::open(Handle stream, const Operand& device, Direction direction,
-                             bool initialises) {
-  Operation operation(stream);
-  memory::Region& region = open_device_side(operation, device, direction).region;
-  operation.await_allocations();
-  return lifetime::make<HostCopy>(operation.stream(), region, device, direction, initialises);
-}
-
-HostCopy::HostCopy(Queue& stream, memory::Region& region, const Operand& range, Direction direction,
-                   bool initialises)
-    : Object(lifetime::Kind::transfer),
-      stream_(lifetime::new_ref(stream)),
-      region_(lifetime::new_ref(region)),
-      initialises_(initialises),
-      transfer_(stream.shared()->staging(), stream.timeline(), direction,
-                region.locate(range.offset, range.size), range.size,
-                access_to(range, memory::Access::read) == memory::Access::unordered
-                    ? nullptr
-                    : &region.history()) {}
-
-HostCopy::~HostCopy() {
-  const lifetime::Ticket last = transfer_.last_ticket();
-  if (last == 0) return;
-  region_->uses.note(stream_->timeline(), last);
-  if (initialises_) region_->set_ready(stream_->timeline(), last);
-}
-
-void HostCopy::await_briefly() {
-  if (transfer_.awaits_last_piece()) stream_->await_briefly(transfer_.last_ticket());
-}
-
-void copy_with_host(Handle stream, const Operand& device, void* host, HostCopy::Direction direction,
-                    bool initialises) {
-  if (std::size_t(device.size) <= kLargestSmallCopy) {
-    const bool copied = direction == HostCopy::Direction::upload
-                            ? upload_small(stream, device, host, initialises)
-                            : download_small(stream, device, host);
-    if (copied) return;
-  }
-  HostCopy::open(stream, device, direction, initialises)
-      ->transfer()
-      .run(static_cast<std::byte*>(host));
-}
-
-void copy_pinned(const Operand& pinned, void* host, bool to_host) {
-  const CallGuard<memory::Block> block = memory::open_for_host(pinned.buffer);
-  void* own = as_host(block->locate(pinned.offset, pinned.size));
-  memory::parallel_copy(to_host ? host : own, to_host ? own : host, pinned.size);
 }
 
 }  // namespace cleat::submit

@@ -1,5 +1,7 @@
 #include "submit/operation.hpp"
 
+#include "memory/array_shape.hpp"
+
 namespace cleat::submit {
 
 Operation::Operation(Handle queue) : destination_(queue) {
@@ -46,6 +48,14 @@ Operation::Opened Operation::open(const Operand& operand, memory::Access access,
   return {region, order(region, operand, access)};
 }
 
+Operation::Opened Operation::open_array(const Operand& operand, memory::Access access) {
+  require_buffer(operand);
+  memory::Region& region = use(operand.buffer);
+  require_context(region.context(), "The array");
+  order(region, {{0, region.size}, access_to(operand, access)});
+  return {region, reinterpret_cast<CUdeviceptr>(region.array()->raw)};
+}
+
 CUdeviceptr Operation::order(memory::Region& region, const Operand& operand, memory::Access usual) {
   const CUdeviceptr address = region.locate(operand.offset, operand.size);
   order(region, {{address, address + operand.size}, access_to(operand, usual)});
@@ -69,6 +79,7 @@ void Operation::await_allocation(const memory::Region& region) {
 
 void Operation::keep_in_capture() {
   for (const CallGuard<memory::Region>& region : regions_) capture()->keep(*region);
+  for (const Ref<memory::Region>& made : made_) capture()->keep(*made);
   capture()->add_accesses(accesses_);
 }
 

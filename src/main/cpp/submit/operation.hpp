@@ -43,6 +43,12 @@ class Operation {
   /// read for a source and write for a target. `subject` names it in errors.
   Opened open(const Operand& operand, memory::Access access, const char* subject = "The buffer");
 
+  /// The same for a whole array in the stream's context. The address is its CUarray.
+  Opened open_array(const Operand& operand, memory::Access access);
+
+  /// Keeps something that has no handle until the operation has ended, or as long as its graph.
+  void keep(Ref<memory::Region> made) { touch(*made_.emplace_back(std::move(made))); }
+
   /// Keeps a buffer or module alive, and orders the operation after its allocation. The caller
   /// checks its context, and says which bytes are touched.
   memory::Region& use(Handle region);
@@ -69,7 +75,11 @@ class Operation {
       const lifetime::DriverCallScope enter(context);
       keep_in_capture();
       context.check(call(capturing->raw()), name);
-      if (purpose == For::launch) capturing->count_kernel();
+      if (purpose == For::launch) {
+        capturing->count_kernel();
+      } else {
+        capturing->count_room(room);
+      }
       return 0;
     }
     lifetime::Timeline::StreamLock lock(timeline(), timeline().await_room(room + waits_.size()),
@@ -100,6 +110,7 @@ class Operation {
 
   Destination destination_;
   util::ShortList<CallGuard<memory::Region>, 8> regions_;
+  std::vector<Ref<memory::Region>> made_;
   util::ShortList<lifetime::Resource*, 8> touched_;
   memory::AccessList accesses_;
   const memory::AccessList* ordered_ = &accesses_;

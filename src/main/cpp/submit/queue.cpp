@@ -46,8 +46,8 @@ void Queue::follow_dropped_borrows() {
 
 void Queue::keep_until_next_call(LentOperands lent) noexcept {
   const std::lock_guard lock(dropped_mutex_);
-  if (last_ticket_ != 0) {
-    lent.note(*timeline_, last_ticket_);
+  if (closing_ticket_ != 0) {
+    lent.note(*timeline_, closing_ticket_);
   } else {
     dropped_.push_back(std::move(lent));
   }
@@ -57,7 +57,7 @@ void Queue::end_external_calls() {
   if (borrowers_ > 0) {
     const lifetime::Ticket ticket = count_unseen_work();
     const std::lock_guard lock(dropped_mutex_);
-    last_ticket_ = ticket;
+    closing_ticket_ = ticket;
   }
   follow_dropped_borrows();
 }

@@ -62,6 +62,9 @@ class Queue : public lifetime::Resource {
   /// Counts that work, and returns a ticket for it.
   lifetime::Ticket count_unseen_work();
 
+  /// A ticket for all the work so far, seen or not.
+  lifetime::Ticket last_ticket() { return lent() ? count_unseen_work() : timeline_->submitted(); }
+
   /// Spins for some microseconds, unless the stream is lent. Returns whether the ticket has
   /// finished.
   bool await_briefly(lifetime::Ticket ticket) {
@@ -103,7 +106,7 @@ class Queue : public lifetime::Resource {
   std::mutex dropped_mutex_;
   std::vector<LentOperands> dropped_;
   /// What end_external_calls() marked, or 0.
-  lifetime::Ticket last_ticket_ = 0;
+  lifetime::Ticket closing_ticket_ = 0;
 };
 
 }  // namespace cleat::submit

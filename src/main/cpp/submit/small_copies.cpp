@@ -34,22 +34,13 @@ class StagedChunk {
   std::optional<memory::Staging::Chunk> chunk_;
 };
 
-}  // namespace
-
-void refuse_copy_within_host() {
-  throw std::invalid_argument("A copy on a stream needs device memory on at least one side.");
-}
-
 Operation::Opened open_device_side(Operation& operation, const Operand& device,
                                    memory::Transfer::Direction direction) {
   operation.refuse_capture("A copy of pageable memory");
-  const memory::Access access = direction == memory::Transfer::Direction::upload
-                                    ? memory::Access::write
-                                    : memory::Access::read;
-  const Operation::Opened opened = operation.open(device, access, Operation::kAnyContext);
-  if (opened.region.host_accessible()) refuse_copy_within_host();
-  return opened;
+  return operation.open(device, access_for(direction), Operation::kAnyContext);
 }
+
+}  // namespace
 
 bool upload_small(Handle stream, const Operand& device, const void* host, bool initialises) {
   Operation operation(stream);

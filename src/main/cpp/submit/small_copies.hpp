@@ -18,10 +18,10 @@ bool upload_small(Handle stream, const Operand& device, const void* host, bool i
 /// Waits for the data.
 bool download_small(Handle stream, const Operand& device, void* host);
 
-/// Opens the other side of any copy of pageable memory.
-Operation::Opened open_device_side(Operation& operation, const Operand& device,
-                                   memory::Transfer::Direction direction);
-
-[[noreturn]] void refuse_copy_within_host();
+/// What a copy of pageable memory does to its other side.
+inline memory::Access access_for(memory::Transfer::Direction direction) noexcept {
+  return direction == memory::Transfer::Direction::upload ? memory::Access::write
+                                                          : memory::Access::read;
+}
 
 }  // namespace cleat::submit

@@ -1,6 +1,5 @@
 #include "submit/watch.hpp"
 
-#include "memory/block.hpp"
 #include "submit/operation.hpp"
 
 namespace cleat::submit {
@@ -16,8 +15,7 @@ std::vector<lifetime::StreamPosition> queued_work(Handle handle) {
   operation.refuse_capture("Waiting");
   lifetime::Timeline& timeline = operation.timeline();
   timeline.context().verify();
-  Queue& stream = operation.stream();
-  const lifetime::Ticket last = stream.lent() ? stream.count_unseen_work() : timeline.submitted();
+  const lifetime::Ticket last = operation.stream().last_ticket();
   if (timeline.poll(last)) return {};
   return {{timeline.shared_from_this(), last}};
 }
@@ -35,16 +33,21 @@ void synchronize(Handle handle) {
 
 std::vector<lifetime::StreamPosition> work_ahead_of_host(const Operand& pinned, bool to_write) {
   if (to_write) refuse_read_only_target(pinned);
-  const CallGuard<memory::Block> block = memory::open_for_host(pinned.buffer);
-  block->context().verify();
-  refuse_host_access_in_capture(*block);
-  const CUdeviceptr address = block->locate(pinned.offset, pinned.size);
+  const CallGuard<memory::Region> region = memory::open_for_host(pinned.buffer);
+  region->context().verify();
+  refuse_host_access_in_capture(*region);
+  const CUdeviceptr address = region->locate(pinned.offset, pinned.size);
   const memory::Access access =
       access_to(pinned, to_write ? memory::Access::write : memory::Access::read);
+  return work_ahead_of_host(*region, {{address, address + pinned.size}, access});
+}
+
+std::vector<lifetime::StreamPosition> work_ahead_of_host(memory::Region& region,
+                                                         const memory::RangeAccess& access) {
   std::vector<lifetime::StreamPosition> work;
-  if (access == memory::Access::unordered) return work;
-  const std::lock_guard lock(block->history());
-  block->history().for_each_conflict({{address, address + pinned.size}, access}, nullptr,
+  if (access.access == memory::Access::unordered) return work;
+  const std::lock_guard lock(region.history());
+  region.history().for_each_conflict(access, nullptr,
                                      [&](lifetime::Timeline& timeline, lifetime::Ticket ticket) {
                                        work.push_back({timeline.shared_from_this(), ticket});
                                      });

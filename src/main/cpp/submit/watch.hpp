@@ -4,6 +4,7 @@
 
 #include "lifetime/object.hpp"
 #include "lifetime/timeline.hpp"
+#include "memory/region.hpp"
 #include "submit/operand.hpp"
 #include "util/wait.hpp"
 
@@ -35,6 +36,8 @@ void synchronize(Handle stream);
 
 /// The queued work that has to end before the host reads pinned memory, or writes it.
 std::vector<lifetime::StreamPosition> work_ahead_of_host(const Operand& pinned, bool to_write);
+std::vector<lifetime::StreamPosition> work_ahead_of_host(memory::Region& region,
+                                                         const memory::RangeAccess& access);
 
 /// A handle to wait on, or 0 if there is no work.
 Handle publish_watch(std::vector<lifetime::StreamPosition> work);

@@ -3,8 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "cleat/buffer.hpp"
+#include "cleat/array.hpp"
 
+struct CUarray_st;
 struct CUstream_st;
 
 namespace cleat::inline CLEAT_RELEASE_NAMESPACE {
@@ -33,6 +34,15 @@ class Borrow {
   template <typename T = void>
   T* address(const PinnedSpan& buffer) const {
     return static_cast<T*>(locate(detail::Access::span(buffer)));
+  }
+  template <typename T = void>
+  T* address(const ManagedSpan& buffer) const {
+    return static_cast<T*>(locate(detail::Access::span(buffer)));
+  }
+
+  /// The CUarray of a borrowed array, which may be cast to a cudaArray_t.
+  CUarray_st* array(const ArrayView& borrowed) const {
+    return static_cast<CUarray_st*>(locate(detail::Access::span(borrowed)));
   }
 
  private:

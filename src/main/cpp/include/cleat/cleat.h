@@ -8,6 +8,12 @@
 
 #include "cleat/c/span.h"
 
+#include "cleat/c/box.h"
+
+#include "cleat/c/array.h"
+
+#include "cleat/c/texture.h"
+
 #include "cleat/c/buffer.h"
 #include "cleat/c/context.h"
 #include "cleat/c/device.h"
@@ -16,6 +22,7 @@
 #include "cleat/c/graph.h"
 #include "cleat/c/interop.h"
 #include "cleat/c/launch.h"
+#include "cleat/c/managed.h"
 #include "cleat/c/module.h"
 #include "cleat/c/opengl.h"
 #include "cleat/c/stream.h"

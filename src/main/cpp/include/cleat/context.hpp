@@ -48,6 +48,28 @@ class Context {
                                           detail::nanos(patience));
   }
 
+  /// Memory whose pages move to whoever touches them. It counts as device memory.
+  ManagedBuffer allocate_managed(std::size_t bytes) const {
+    return detail::allocate<ManagedBuffer>(owner_.get(), bytes, CLEAT_MEMORY_MANAGED);
+  }
+
+  /// Texels for textures and surfaces. They count as device memory. Without a layout, the array has
+  /// as few axes as its extent allows.
+  Array allocate_array(TexelFormat format, Dim3 extent) const {
+    return allocate_array(format, extent, detail::layout_for(extent));
+  }
+  Array allocate_array(TexelFormat format, Dim3 extent, ArrayLayout layout) const {
+    return detail::allocate_array(owner_.get(), format, extent, layout);
+  }
+
+  /// Pins the caller's own memory, at any alignment. Keep it valid until it is `released`, which
+  /// takes a moment at which the streams are idle. This may
+  /// wait for running kernels, if some of the bytes were in a pinned range that has been closed.
+  Wrapped<PinnedBuffer> pin(std::span<std::byte> memory) const { return pin(memory, false); }
+  Wrapped<PinnedBuffer> pin_read_only(std::span<const std::byte> memory) const {
+    return pin(memory, true);
+  }
+
   /// Device memory that other code owns, and keeps valid until it is `released`.
   Wrapped<DeviceBuffer> wrap_memory(void* address, std::size_t bytes) const {
     const std::int64_t size = detail::signed_size(bytes);
@@ -148,6 +170,16 @@ class Context {
       }
       cleat_text_free(opened);
     }
+  }
+
+  Wrapped<PinnedBuffer> pin(std::span<const std::byte> memory, bool read_only) const {
+    const std::int64_t size = detail::signed_size(memory.size());
+    auto released = detail::Access::make<Completion>(detail::check(cleat_release_signal_create()));
+    const cleat_handle buffer =
+        detail::check(cleat_pin(owner_.get(), reinterpret_cast<std::int64_t>(memory.data()), size,
+                                read_only, detail::Access::handle(released)));
+    const cleat_span span{buffer, 0, size, read_only ? CLEAT_SPAN_READ_ONLY : 0};
+    return {detail::Access::make<PinnedBuffer>(span), std::move(released)};
   }
 
   Context(detail::Owner owner, Stream stream) noexcept

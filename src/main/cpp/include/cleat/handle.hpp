@@ -111,6 +111,16 @@ struct Access {
     return view.span_;
   }
 
+  template <typename View>
+  static cleat_box box(const View& view) noexcept {
+    return view.box();
+  }
+
+  template <typename View>
+  static cleat_value value(const View& view, std::uint16_t parameter) noexcept {
+    return view.value(parameter);
+  }
+
   template <typename Span>
   static void forget(Span& view) noexcept {
     view.span_ = {};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <sstream>
 #include <thread>
 
@@ -41,10 +40,9 @@ class Mapping {
   Mapping(cleat_handle object, cleat_handle stream)
       : object_(object),
         stream_(stream),
-        mapping_(check(cleat_gl_map(object, stream, this_thread().c_str(), -1, shape_.data()))) {}
+        mapping_(check(cleat_gl_map(object, stream, this_thread().c_str(), -1, &size_))) {}
 
-  /// The bytes, and then a texture's width, height, depth and bytes in a texel.
-  std::array<std::int64_t, 5> shape_{};
+  std::int64_t size_ = 0;
   cleat_handle object_;
   cleat_handle stream_;
   cleat_handle mapping_;
@@ -65,7 +63,7 @@ class MappedBuffer : public detail::Mapping {
  public:
   /// The buffer's memory, for any stream and thread. Using it after the mapping throws StateError.
   DeviceSpan buffer() const {
-    return detail::Access::make<DeviceSpan>(cleat_buffer_span(mapping_, 0, shape_[0]));
+    return detail::Access::make<DeviceSpan>(cleat_buffer_span(mapping_, 0, size_));
   }
 
  private:
@@ -76,29 +74,37 @@ class MappedBuffer : public detail::Mapping {
 /// A texture's first level. In a buffer, its texels lie row after row, and then slice after slice.
 class MappedTexture : public detail::Mapping {
  public:
-  std::size_t size() const noexcept { return shape_[0]; }
-  std::size_t width() const noexcept { return shape_[1]; }
-  std::size_t height() const noexcept { return shape_[2]; }
-  std::size_t depth() const noexcept { return shape_[3]; }
-  std::size_t texel_size() const noexcept { return shape_[4]; }
+  /// The texture as an array, for any stream and thread. Using it after the mapping throws
+  /// StateError.
+  const ArrayView& array() const noexcept { return array_; }
+
+  std::size_t size() const noexcept { return array_.size(); }
+  std::size_t width() const noexcept { return array_.extent().x; }
+  std::size_t height() const noexcept { return array_.extent().y; }
+  std::size_t depth() const noexcept { return array_.extent().z; }
+  std::size_t texel_size() const { return array_.format().size(); }
 
   /// These two queue a copy on the stream that mapped it. A source has exactly size() bytes.
   template <detail::AnySpan Span>
   void copy_from(const Span& from) const {
-    copy(detail::Access::span(from), true);
+    copy(detail::Access::box(from), detail::Access::box(array_));
   }
   template <detail::AnySpan Span>
   void copy_to(const Span& to) const {
-    copy(detail::Access::span(to), false);
+    copy(detail::Access::box(array_), detail::Access::box(to));
   }
 
  private:
   friend detail::Access;
-  MappedTexture(cleat_handle object, cleat_handle stream) : Mapping(object, stream) {}
+  MappedTexture(cleat_handle object, cleat_handle stream)
+      : Mapping(object, stream),
+        array_(detail::Access::make<ArrayView>(cleat_buffer_span(mapping_, 0, size_))) {}
 
-  void copy(const cleat_span& buffer, bool to_texture) const {
-    detail::check(cleat_gl_copy(stream_, mapping_, buffer, to_texture));
+  void copy(const cleat_box& from, const cleat_box& to) const {
+    detail::check(cleat_stream_copy_box(stream_, &from, &to));
   }
+
+  ArrayView array_;
 };
 
 /// Owns the registration of an OpenGL object, and not the object.

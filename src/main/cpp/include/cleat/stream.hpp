@@ -16,8 +16,14 @@ namespace cleat::inline CLEAT_RELEASE_NAMESPACE {
 
 namespace detail {
 
-inline cleat_span host_span(std::span<const std::byte> bytes) noexcept {
-  return cleat_host_span(bytes.data(), signed_size(bytes.size()));
+template <typename T>
+concept Borrowable = AnySpan<T> || std::is_base_of_v<ArrayView, T>;
+
+template <typename T>
+concept CopySide = Borrowable<T> || std::is_same_v<T, Rows> || std::is_same_v<T, ArrayRegion>;
+
+inline cleat_box host_box(std::span<const std::byte> bytes) noexcept {
+  return cleat_plain_box(cleat_host_span(bytes.data(), signed_size(bytes.size())));
 }
 
 template <typename Kind>
@@ -47,25 +53,44 @@ class Stream {
         detail::check(cleat_stream_upload(owner_.get(), from.data(), size)), 0, size));
   }
 
-  void copy(const DeviceSpan& from, const DeviceSpan& to) const { copy_buffer(from, to); }
-  void copy(const PinnedSpan& from, const DeviceSpan& to) const { copy_buffer(from, to); }
-  void copy(const DeviceSpan& from, const PinnedSpan& to) const { copy_buffer(from, to); }
+  /// Each side is a buffer of any kind, rows, an array or a region. A target with a shape must have
+  /// just as many bytes as the source, and the same shape if the source has one.
+  template <detail::CopySide From, detail::CopySide To>
+  void copy(const From& from, const To& to) const {
+    copy_box(detail::Access::box(from), detail::Access::box(to));
+  }
 
   /// `from` has been read when this returns.
-  void copy(std::span<const std::byte> from, const DeviceSpan& to) const {
-    copy_span(detail::host_span(from), detail::Access::span(to));
+  template <detail::CopySide To>
+  void copy(std::span<const std::byte> from, const To& to) const {
+    copy_box(detail::host_box(from), detail::Access::box(to));
   }
 
   /// The data has arrived when this returns.
-  void copy(const DeviceSpan& from, std::span<std::byte> to) const {
-    copy_span(detail::Access::span(from), detail::host_span(to));
+  template <detail::CopySide From>
+  void copy(const From& from, std::span<std::byte> to) const {
+    copy_box(detail::Access::box(from), detail::host_box(to));
   }
 
-  void fill_bytes(const DeviceSpan& buffer, std::uint8_t value) const { fill(buffer, value, 1); }
-  void fill_ints(const DeviceSpan& buffer, std::int32_t value) const { fill(buffer, value, 4); }
+  template <detail::AnySpan Span>
+  void fill_bytes(const Span& buffer, std::uint8_t value) const {
+    fill(detail::Access::span(buffer), value, 1);
+  }
+  template <detail::AnySpan Span>
+  void fill_ints(const Span& buffer, std::int32_t value) const {
+    fill(detail::Access::span(buffer), value, 4);
+  }
 
-  /// Arguments are buffers, nullptr, plain data and KernelStructs. Their count and types are
-  /// checked, and a number is widened to its parameter's type.
+  /// These two queue a move of managed memory's pages. They cannot be captured.
+  void prefetch(const ManagedSpan& buffer) const {
+    detail::check(cleat_stream_prefetch(owner_.get(), detail::Access::span(buffer), false));
+  }
+  void prefetch_to_host(const ManagedSpan& buffer) const {
+    detail::check(cleat_stream_prefetch(owner_.get(), detail::Access::span(buffer), true));
+  }
+
+  /// Arguments are buffers, textures, surfaces, nullptr, plain data and KernelStructs. Their count
+  /// and types are checked, and a number is widened to its parameter's type.
   template <typename... Arguments>
   void launch(const Kernel& kernel, const LaunchConfig& config,
               const Arguments&... arguments) const {
@@ -116,8 +141,9 @@ class Stream {
     return detail::Access::make<Graph>(detail::check(cleat_capture_end(capture.get())));
   }
 
-  /// Lends this stream and some buffers to other CUDA code. In a capture, its work is captured.
-  template <detail::AnySpan... Buffers>
+  /// Lends this stream and some buffers or arrays to other CUDA code. In a capture, its work is
+  /// captured.
+  template <detail::Borrowable... Buffers>
   Borrow borrow(const Buffers&... buffers) const {
     return detail::Access::make<Borrow>(owner_.get(),
                                         std::vector<cleat_span>{detail::Access::span(buffers)...});
@@ -130,17 +156,12 @@ class Stream {
   friend detail::Access;
   explicit Stream(cleat_handle handle) noexcept : owner_(handle) {}
 
-  template <typename From, typename To>
-  void copy_buffer(const From& from, const To& to) const {
-    copy_span(detail::Access::span(from), detail::Access::span(to));
+  void copy_box(const cleat_box& from, const cleat_box& to) const {
+    detail::check(cleat_stream_copy_box(owner_.get(), &from, &to));
   }
 
-  void copy_span(const cleat_span& from, const cleat_span& to) const {
-    detail::check(cleat_stream_copy(owner_.get(), from, to));
-  }
-
-  void fill(const DeviceSpan& buffer, std::int32_t value, std::int32_t width) const {
-    detail::check(cleat_stream_fill(owner_.get(), detail::Access::span(buffer), value, width));
+  void fill(const cleat_span& buffer, std::int32_t value, std::int32_t width) const {
+    detail::check(cleat_stream_fill(owner_.get(), buffer, value, width));
   }
 
   detail::Owner owner_;

@@ -12,10 +12,8 @@ final class ApiAccessImpl extends ApiAccess {
   }
 
   @Override
-  public Region region(Object buffer) {
-    return buffer instanceof PinnedBuffer pinned
-        ? pinned.region()
-        : ((DeviceBuffer) buffer).region();
+  public Object array(Region region) {
+    return CudaArray.over(region);
   }
 
   @Override

@@ -2,7 +2,7 @@ package dev.cleat;
 
 import dev.cleat.internal.copy.HostRange;
 
-/** The overloads of {@link PinnedBuffer} for each type of array. */
+/** The overloads of {@link PinnedBuffer} and {@link ManagedBuffer} for each type of array. */
 abstract class ArrayAccess {
   ArrayAccess() {}
 

@@ -8,9 +8,9 @@ abstract class ArrayCopies {
 
   abstract DeviceBuffer allocateAndWrite(HostRange from);
 
-  abstract void write(HostRange from, DeviceBuffer to);
+  abstract void write(HostRange from, CudaMemory to);
 
-  abstract void read(DeviceBuffer from, HostRange to);
+  abstract void read(CudaMemory from, HostRange to);
 
   /** {@return a new stream-ordered buffer that holds a copy of the array} */
   public DeviceBuffer upload(byte[] from) {
@@ -18,22 +18,22 @@ abstract class ArrayCopies {
   }
 
   /** Copies an array to the device. It has been read when this returns. */
-  public void copy(byte[] from, DeviceBuffer to) {
+  public void copy(byte[] from, CudaMemory to) {
     write(HostRange.of(from), to);
   }
 
   /** Copies {@code length} elements to the device. They have been read when this returns. */
-  public void copy(byte[] from, int offset, int length, DeviceBuffer to) {
+  public void copy(byte[] from, int offset, int length, CudaMemory to) {
     write(HostRange.of(from, offset, length), to);
   }
 
-  /** Copies a whole buffer to the start of an array, and waits for it. */
-  public void copy(DeviceBuffer from, byte[] to) {
+  /** Copies all of {@code from} to the start of an array, and waits for it. */
+  public void copy(CudaMemory from, byte[] to) {
     read(from, HostRange.of(to));
   }
 
-  /** Copies a whole buffer into {@code length} elements of an array, and waits for it. */
-  public void copy(DeviceBuffer from, byte[] to, int offset, int length) {
+  /** Copies all of {@code from} into {@code length} elements of an array, and waits for it. */
+  public void copy(CudaMemory from, byte[] to, int offset, int length) {
     read(from, HostRange.of(to, offset, length));
   }
 
@@ -43,22 +43,22 @@ abstract class ArrayCopies {
   }
 
   /** Copies an array to the device. It has been read when this returns. */
-  public void copy(short[] from, DeviceBuffer to) {
+  public void copy(short[] from, CudaMemory to) {
     write(HostRange.of(from), to);
   }
 
   /** Copies {@code length} elements to the device. They have been read when this returns. */
-  public void copy(short[] from, int offset, int length, DeviceBuffer to) {
+  public void copy(short[] from, int offset, int length, CudaMemory to) {
     write(HostRange.of(from, offset, length), to);
   }
 
-  /** Copies a whole buffer to the start of an array, and waits for it. */
-  public void copy(DeviceBuffer from, short[] to) {
+  /** Copies all of {@code from} to the start of an array, and waits for it. */
+  public void copy(CudaMemory from, short[] to) {
     read(from, HostRange.of(to));
   }
 
-  /** Copies a whole buffer into {@code length} elements of an array, and waits for it. */
-  public void copy(DeviceBuffer from, short[] to, int offset, int length) {
+  /** Copies all of {@code from} into {@code length} elements of an array, and waits for it. */
+  public void copy(CudaMemory from, short[] to, int offset, int length) {
     read(from, HostRange.of(to, offset, length));
   }
 
@@ -68,22 +68,22 @@ abstract class ArrayCopies {
   }
 
   /** Copies an array to the device. It has been read when this returns. */
-  public void copy(char[] from, DeviceBuffer to) {
+  public void copy(char[] from, CudaMemory to) {
     write(HostRange.of(from), to);
   }
 
   /** Copies {@code length} elements to the device. They have been read when this returns. */
-  public void copy(char[] from, int offset, int length, DeviceBuffer to) {
+  public void copy(char[] from, int offset, int length, CudaMemory to) {
     write(HostRange.of(from, offset, length), to);
   }
 
-  /** Copies a whole buffer to the start of an array, and waits for it. */
-  public void copy(DeviceBuffer from, char[] to) {
+  /** Copies all of {@code from} to the start of an array, and waits for it. */
+  public void copy(CudaMemory from, char[] to) {
     read(from, HostRange.of(to));
   }
 
-  /** Copies a whole buffer into {@code length} elements of an array, and waits for it. */
-  public void copy(DeviceBuffer from, char[] to, int offset, int length) {
+  /** Copies all of {@code from} into {@code length} elements of an array, and waits for it. */
+  public void copy(CudaMemory from, char[] to, int offset, int length) {
     read(from, HostRange.of(to, offset, length));
   }
 
@@ -93,22 +93,22 @@ abstract class ArrayCopies {
   }
 
   /** Copies an array to the device. It has been read when this returns. */
-  public void copy(int[] from, DeviceBuffer to) {
+  public void copy(int[] from, CudaMemory to) {
     write(HostRange.of(from), to);
   }
 
   /** Copies {@code length} elements to the device. They have been read when this returns. */
-  public void copy(int[] from, int offset, int length, DeviceBuffer to) {
+  public void copy(int[] from, int offset, int length, CudaMemory to) {
     write(HostRange.of(from, offset, length), to);
   }
 
-  /** Copies a whole buffer to the start of an array, and waits for it. */
-  public void copy(DeviceBuffer from, int[] to) {
+  /** Copies all of {@code from} to the start of an array, and waits for it. */
+  public void copy(CudaMemory from, int[] to) {
     read(from, HostRange.of(to));
   }
 
-  /** Copies a whole buffer into {@code length} elements of an array, and waits for it. */
-  public void copy(DeviceBuffer from, int[] to, int offset, int length) {
+  /** Copies all of {@code from} into {@code length} elements of an array, and waits for it. */
+  public void copy(CudaMemory from, int[] to, int offset, int length) {
     read(from, HostRange.of(to, offset, length));
   }
 
@@ -118,22 +118,22 @@ abstract class ArrayCopies {
   }
 
   /** Copies an array to the device. It has been read when this returns. */
-  public void copy(long[] from, DeviceBuffer to) {
+  public void copy(long[] from, CudaMemory to) {
     write(HostRange.of(from), to);
   }
 
   /** Copies {@code length} elements to the device. They have been read when this returns. */
-  public void copy(long[] from, int offset, int length, DeviceBuffer to) {
+  public void copy(long[] from, int offset, int length, CudaMemory to) {
     write(HostRange.of(from, offset, length), to);
   }
 
-  /** Copies a whole buffer to the start of an array, and waits for it. */
-  public void copy(DeviceBuffer from, long[] to) {
+  /** Copies all of {@code from} to the start of an array, and waits for it. */
+  public void copy(CudaMemory from, long[] to) {
     read(from, HostRange.of(to));
   }
 
-  /** Copies a whole buffer into {@code length} elements of an array, and waits for it. */
-  public void copy(DeviceBuffer from, long[] to, int offset, int length) {
+  /** Copies all of {@code from} into {@code length} elements of an array, and waits for it. */
+  public void copy(CudaMemory from, long[] to, int offset, int length) {
     read(from, HostRange.of(to, offset, length));
   }
 
@@ -143,22 +143,22 @@ abstract class ArrayCopies {
   }
 
   /** Copies an array to the device. It has been read when this returns. */
-  public void copy(float[] from, DeviceBuffer to) {
+  public void copy(float[] from, CudaMemory to) {
     write(HostRange.of(from), to);
   }
 
   /** Copies {@code length} elements to the device. They have been read when this returns. */
-  public void copy(float[] from, int offset, int length, DeviceBuffer to) {
+  public void copy(float[] from, int offset, int length, CudaMemory to) {
     write(HostRange.of(from, offset, length), to);
   }
 
-  /** Copies a whole buffer to the start of an array, and waits for it. */
-  public void copy(DeviceBuffer from, float[] to) {
+  /** Copies all of {@code from} to the start of an array, and waits for it. */
+  public void copy(CudaMemory from, float[] to) {
     read(from, HostRange.of(to));
   }
 
-  /** Copies a whole buffer into {@code length} elements of an array, and waits for it. */
-  public void copy(DeviceBuffer from, float[] to, int offset, int length) {
+  /** Copies all of {@code from} into {@code length} elements of an array, and waits for it. */
+  public void copy(CudaMemory from, float[] to, int offset, int length) {
     read(from, HostRange.of(to, offset, length));
   }
 
@@ -168,22 +168,22 @@ abstract class ArrayCopies {
   }
 
   /** Copies an array to the device. It has been read when this returns. */
-  public void copy(double[] from, DeviceBuffer to) {
+  public void copy(double[] from, CudaMemory to) {
     write(HostRange.of(from), to);
   }
 
   /** Copies {@code length} elements to the device. They have been read when this returns. */
-  public void copy(double[] from, int offset, int length, DeviceBuffer to) {
+  public void copy(double[] from, int offset, int length, CudaMemory to) {
     write(HostRange.of(from, offset, length), to);
   }
 
-  /** Copies a whole buffer to the start of an array, and waits for it. */
-  public void copy(DeviceBuffer from, double[] to) {
+  /** Copies all of {@code from} to the start of an array, and waits for it. */
+  public void copy(CudaMemory from, double[] to) {
     read(from, HostRange.of(to));
   }
 
-  /** Copies a whole buffer into {@code length} elements of an array, and waits for it. */
-  public void copy(DeviceBuffer from, double[] to, int offset, int length) {
+  /** Copies all of {@code from} into {@code length} elements of an array, and waits for it. */
+  public void copy(CudaMemory from, double[] to, int offset, int length) {
     read(from, HostRange.of(to, offset, length));
   }
 
@@ -193,22 +193,22 @@ abstract class ArrayCopies {
   }
 
   /** Copies an array to the device. It has been read when this returns. */
-  public void copy(boolean[] from, DeviceBuffer to) {
+  public void copy(boolean[] from, CudaMemory to) {
     write(HostRange.of(from), to);
   }
 
   /** Copies {@code length} elements to the device. They have been read when this returns. */
-  public void copy(boolean[] from, int offset, int length, DeviceBuffer to) {
+  public void copy(boolean[] from, int offset, int length, CudaMemory to) {
     write(HostRange.of(from, offset, length), to);
   }
 
-  /** Copies a whole buffer to the start of an array, and waits for it. */
-  public void copy(DeviceBuffer from, boolean[] to) {
+  /** Copies all of {@code from} to the start of an array, and waits for it. */
+  public void copy(CudaMemory from, boolean[] to) {
     read(from, HostRange.of(to));
   }
 
-  /** Copies a whole buffer into {@code length} elements of an array, and waits for it. */
-  public void copy(DeviceBuffer from, boolean[] to, int offset, int length) {
+  /** Copies all of {@code from} into {@code length} elements of an array, and waits for it. */
+  public void copy(CudaMemory from, boolean[] to, int offset, int length) {
     read(from, HostRange.of(to, offset, length));
   }
 }

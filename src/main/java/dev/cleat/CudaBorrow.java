@@ -1,10 +1,11 @@
 package dev.cleat;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 
-import dev.cleat.internal.lifetime.ApiAccess;
 import dev.cleat.internal.lifetime.Handle;
 import dev.cleat.internal.lifetime.NativeBorrow;
+import dev.cleat.internal.lifetime.Region;
 import java.util.Arrays;
 
 /**
@@ -27,8 +28,17 @@ public final class CudaBorrow implements AutoCloseable {
   private final NativeBorrow borrow;
   private volatile boolean closed;
 
-  CudaBorrow(Handle queue, CudaBuffer[] buffers) {
-    borrow = new NativeBorrow(queue, Arrays.stream(buffers).map(ApiAccess.get()::region).toList());
+  CudaBorrow(Handle queue, CudaMemory[] buffers) {
+    borrow = new NativeBorrow(queue, Arrays.stream(buffers).map(CudaBorrow::whole).toList());
+  }
+
+  private static Region whole(CudaMemory memory) {
+    Region region = Operands.box(memory).region();
+    checkArgument(
+        memory instanceof CudaBuffer || memory instanceof CudaArray,
+        "A borrow takes buffers and arrays, and not %s.",
+        memory);
+    return region;
   }
 
   /** {@return the {@code CUstream}, which is also a {@code cudaStream_t}} */
@@ -47,7 +57,16 @@ public final class CudaBorrow implements AutoCloseable {
    * @throws IllegalArgumentException if it was not borrowed
    */
   public long address(CudaBuffer buffer) {
-    return open().address(ApiAccess.get().region(buffer));
+    return open().address(Operands.region(buffer));
+  }
+
+  /**
+   * Returns the {@code CUarray} of a borrowed array, which is also a {@code cudaArray_t}.
+   *
+   * @throws IllegalArgumentException if it was not borrowed
+   */
+  public long array(CudaArray array) {
+    return open().address(array.box().region());
   }
 
   /**

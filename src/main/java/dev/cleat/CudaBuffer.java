@@ -4,9 +4,20 @@ package dev.cleat;
  * Memory that a GPU can use. Work on the same bytes runs in the order of its calls, on whichever
  * streams. Work that only reads them may overlap, and so may work on different slices.
  */
-public sealed interface CudaBuffer extends AutoCloseable permits DeviceBuffer, PinnedBuffer {
+public sealed interface CudaBuffer extends CudaMemory, AutoCloseable
+    permits DeviceBuffer, PinnedBuffer, ManagedBuffer {
   /** {@return the size in bytes} */
+  @Override
   long size();
+
+  /**
+   * Returns a view of {@code count} rows from {@code offset} on, each {@code pitch} bytes after the
+   * one before, for a strided copy.
+   *
+   * @throws IllegalArgumentException if they would overlap
+   * @throws IndexOutOfBoundsException if they are not all inside
+   */
+  BufferRows rows(long offset, long rowBytes, long count, long pitch);
 
   /**
    * Returns a view that work only reads, so that many streams may use it at once. A kernel or a

@@ -10,9 +10,12 @@ import dev.cleat.internal.diagnostics.Activity;
 import dev.cleat.internal.diagnostics.ResourceKind;
 import dev.cleat.internal.lifetime.Allocation;
 import dev.cleat.internal.lifetime.Handle;
+import dev.cleat.internal.lifetime.Pinning;
+import dev.cleat.internal.lifetime.Region;
 import dev.cleat.internal.lifetime.ResourceRegistry;
 import dev.cleat.internal.lifetime.Wrapping;
 import dev.cleat.internal.loader.ClassPathCheck;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -105,8 +108,7 @@ public final class CudaContext implements AutoCloseable {
    * @throws CudaOutOfMemoryException if there is no room, even after a garbage collection
    */
   public PinnedBuffer allocatePinned(long size) {
-    return new PinnedBuffer(
-        Allocation.allocate(handle, size, ResourceKind.PINNED_BUFFER, null), size);
+    return new PinnedBuffer(allocate(size, ResourceKind.PINNED_BUFFER, null));
   }
 
   /**
@@ -117,8 +119,59 @@ public final class CudaContext implements AutoCloseable {
    */
   public PinnedBuffer allocatePinned(long size, Duration wait) {
     checkArgument(!wait.isNegative(), "The time to wait is negative: %s", wait);
-    return new PinnedBuffer(
-        Allocation.allocate(handle, size, ResourceKind.PINNED_BUFFER, wait), size);
+    return new PinnedBuffer(allocate(size, ResourceKind.PINNED_BUFFER, wait));
+  }
+
+  /**
+   * Allocates managed memory, which counts as device memory. Its contents are undefined.
+   *
+   * @throws CudaOutOfMemoryException if there is no room, even after a garbage collection
+   * @throws CudaException if the device does not let the host touch such memory while kernels run
+   */
+  public ManagedBuffer allocateManaged(long size) {
+    return new ManagedBuffer(allocate(size, ResourceKind.MANAGED_BUFFER, null));
+  }
+
+  /**
+   * Allocates an array with as few axes as its extent allows: one with a depth of 1 is an image. It
+   * counts as device memory, and its contents are undefined.
+   *
+   * @throws IllegalArgumentException if an extent is 0, or more than the device allows
+   * @throws CudaOutOfMemoryException if there is no room, even after a garbage collection
+   */
+  public CudaArray allocateArray(TexelFormat format, Dim3 extent) {
+    return allocateArray(format, extent, ArrayLayout.of(extent));
+  }
+
+  /** Allocates an array with layers, or one whose extent may be 1 along an axis that it has. */
+  public CudaArray allocateArray(TexelFormat format, Dim3 extent, ArrayLayout layout) {
+    return CudaArray.allocate(handle, format, extent, layout);
+  }
+
+  /**
+   * Pins the remaining bytes of a direct buffer, at any alignment. They count as pinned memory. The
+   * buffer stays reachable until the result is closed and no work needs it. A read-only buffer
+   * gives a read-only result. Memory that can be freed by hand, as an arena's can, must last until
+   * the result is closed and its work has ended.
+   *
+   * <p>This may wait for running kernels, if some of the bytes were in a pinned buffer that has
+   * been closed.
+   *
+   * @throws IllegalArgumentException for a heap buffer, or memory that the driver cannot pin
+   * @throws CudaOutOfMemoryException at the limit, even after a garbage collection
+   */
+  public PinnedBuffer pin(ByteBuffer direct) {
+    return new PinnedBuffer(Pinning.pin(handle, direct));
+  }
+
+  /**
+   * Pins memory outside the heap as {@link #pin(ByteBuffer)} does, and takes over its release. The
+   * action runs once, on a thread of Cleat's, when the result has been closed or collected and the
+   * driver has let go of the memory, which takes a moment at which Cleat's streams are idle. It
+   * must not refer to the result. It does not run if this call throws.
+   */
+  public PinnedBuffer pin(long address, long size, Runnable release) {
+    return new PinnedBuffer(Pinning.pin(handle, address, size, false, requireNonNull(release)));
   }
 
   /**
@@ -234,6 +287,10 @@ public final class CudaContext implements AutoCloseable {
     return "CudaContext \"" + name + "\" on device " + device.ordinal();
   }
 
+  private Region allocate(long size, ResourceKind kind, @Nullable Duration wait) {
+    return new Region(Allocation.allocate(handle, size, kind, wait), 0, size);
+  }
+
   private DeviceBuffer wrapMemoryUntil(long address, long size, @Nullable Runnable release) {
     checkArgument(size >= 0, "The size is negative: %s", size);
     LongBinaryOperator wrap = (raw, end) -> Bridge.cleat_wrap_memory(raw, address, size, end);
@@ -271,7 +328,8 @@ public final class CudaContext implements AutoCloseable {
     }
 
     /**
-     * Bounds the context's live and cached device memory together. By default there is no bound.
+     * Bounds the context's live and cached device memory together, with its arrays and managed
+     * memory. By default there is no bound.
      *
      * <p>A buffer counts as what it takes: its size rounded up to 512 bytes, or as one of thousands
      * of small ones its share of a larger block. The first 64 KiB of that rounding are free, so a

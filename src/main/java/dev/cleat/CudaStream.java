@@ -10,6 +10,7 @@ import dev.cleat.internal.copy.Transfers;
 import dev.cleat.internal.diagnostics.ResourceKind;
 import dev.cleat.internal.lifetime.Allocation;
 import dev.cleat.internal.lifetime.ApiAccess;
+import dev.cleat.internal.lifetime.Box;
 import dev.cleat.internal.lifetime.Completions;
 import dev.cleat.internal.lifetime.Handle;
 import dev.cleat.internal.lifetime.Region;
@@ -29,8 +30,9 @@ import org.jspecify.annotations.Nullable;
  * one waits on the device, unless both only read. That takes no events.
  *
  * <p>A copy takes the whole source, and throws {@link IllegalArgumentException} if the target is
- * smaller. An interrupt ends no wait, and stays set; for a wait that it does end, use {@link
- * #whenDone}.
+ * smaller. An array, a region or rows as a target must have just as many bytes, and the same shape
+ * if the source has one. An interrupt ends no wait, and stays set; for a wait that it does end, use
+ * {@link #whenDone}.
  */
 public final class CudaStream extends ArrayCopies implements AutoCloseable {
   private record Capture(Thread thread, Handle handle) {}
@@ -68,19 +70,26 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
         Allocation.allocate(queue(), size, ResourceKind.DEVICE_BUFFER, null), size);
   }
 
-  /** Copies between device buffers, which may be on different devices but must not overlap. */
-  public void copy(DeviceBuffer from, DeviceBuffer to) {
-    copy(from.region(), to.region());
-  }
-
-  /** Queues a copy from pinned memory. Writing to it with {@code put} waits for the copy. */
-  public void copy(PinnedBuffer from, DeviceBuffer to) {
-    copy(from.region(), to.region());
-  }
-
-  /** Queues a copy to pinned memory. Reading it with {@code get} waits for the copy. */
-  public void copy(DeviceBuffer from, PinnedBuffer to) {
-    copy(from.region(), to.region());
+  /**
+   * Queues a copy between any two buffers, rows, arrays or regions. They may be on different
+   * devices, but must not overlap. The host's {@code put} and {@code get} wait for the copy.
+   *
+   * <p>A copy between two pinned buffers passes through up to 8 MiB of device memory.
+   */
+  public void copy(CudaMemory from, CudaMemory to) {
+    if (from instanceof CudaBuffer source && to instanceof CudaBuffer target) {
+      copy(Operands.region(source), Operands.region(target));
+      return;
+    }
+    Box source = Operands.box(from);
+    Box target = Operands.box(to);
+    submit(
+        source.region().handle(),
+        (queue, unused) ->
+            target
+                .region()
+                .handle()
+                .call(raw -> Bridge.cleat_jni_copy_box(queue, source.words(), target.words())));
   }
 
   /**
@@ -94,17 +103,17 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
    * {@code MemorySegment.asByteBuffer()}. If such memory holds little-endian numbers, copy the
    * {@code ByteBuffer} itself, or set its order before taking the view.
    */
-  public void copy(Buffer from, DeviceBuffer to) {
-    NioTransfers.upload(queue(), from, to.region());
+  public void copy(Buffer from, CudaMemory to) {
+    NioTransfers.upload(queue(), from, Operands.box(to));
   }
 
   /**
-   * Copies a whole device buffer into the remaining elements of an NIO buffer, and waits for it.
-   * The buffer's position does not move. A {@code ByteBuffer} gets the bytes as they are, and any
-   * other buffer the values, as {@link #copy(Buffer, DeviceBuffer)} explains.
+   * Copies all of {@code from} into the remaining elements of an NIO buffer, and waits for it. The
+   * buffer's position does not move. A {@code ByteBuffer} gets the bytes as they are, and any other
+   * buffer the values, as {@link #copy(Buffer, CudaMemory)} explains.
    */
-  public void copy(DeviceBuffer from, Buffer to) {
-    NioTransfers.download(queue(), from.region(), to);
+  public void copy(CudaMemory from, Buffer to) {
+    NioTransfers.download(queue(), Operands.box(from), to);
   }
 
   private void copy(Region from, Region to) {
@@ -127,23 +136,46 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
   }
 
   /** Sets every byte of a buffer. */
-  public void fillBytes(DeviceBuffer buffer, byte value) {
-    fill(buffer.region(), value, Byte.BYTES);
+  public void fillBytes(CudaBuffer buffer, byte value) {
+    fill(Operands.region(buffer), value, Byte.BYTES);
   }
 
   /** Sets every {@code int} of a buffer, whose offset and size must be multiples of four. */
-  public void fillInts(DeviceBuffer buffer, int value) {
-    fill(buffer.region(), value, Integer.BYTES);
+  public void fillInts(CudaBuffer buffer, int value) {
+    fill(Operands.region(buffer), value, Integer.BYTES);
   }
 
   /**
-   * Queues a kernel. Each argument is a boxed primitive, a {@link DeviceBuffer}, a {@link
-   * PinnedBuffer}, {@code null} for a null pointer, or a {@link KernelStruct}. A number is widened
-   * to its parameter's type as in a Java call. A {@code long} also serves as an address, and a
-   * {@code short} as the bits of a {@code __half}.
+   * Queues a move of managed memory's pages to this stream's device, so that kernels do not fault
+   * them in one by one.
    *
-   * <p>The kernel counts as reading what it takes as a pointer to const or as a {@link
-   * CudaBuffer#readOnly} view, and as writing its other buffers. What it takes as a pointer to
+   * @throws IllegalStateException in a capture
+   */
+  public void prefetch(ManagedBuffer buffer) {
+    prefetch(buffer.region(), false);
+  }
+
+  /** Queues a move of the pages to the host, as {@link #prefetch} does to the device. */
+  public void prefetchToHost(ManagedBuffer buffer) {
+    prefetch(buffer.region(), true);
+  }
+
+  private void prefetch(Region pages, boolean toHost) {
+    submit(
+        pages.handle(),
+        (queue, buffer) ->
+            Bridge.cleat_jni_prefetch(
+                queue, buffer, pages.offset(), pages.size(), pages.flags(), toHost));
+  }
+
+  /**
+   * Queues a kernel. Each argument is a boxed primitive, a {@link CudaBuffer}, a {@link Texture}, a
+   * {@link Surface}, {@code null} for a null pointer, or a {@link KernelStruct}. A number is
+   * widened to its parameter's type as in a Java call. A {@code long} also serves as an address,
+   * and a {@code short} as the bits of a {@code __half}.
+   *
+   * <p>The kernel counts as reading what it takes as a pointer to const, as a texture or as a
+   * {@link CudaBuffer#readOnly} view, and as writing the rest. What it takes as a pointer to
    * volatile is left unordered between streams.
    *
    * @throws IllegalArgumentException if the number or the type of the arguments is wrong, the shape
@@ -230,12 +262,13 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
   }
 
   /**
-   * Lends this stream and some buffers to another CUDA library, until the result is closed. In a
-   * capture, what that library queues is captured.
+   * Lends this stream and some buffers or arrays to another CUDA library, until the result is
+   * closed. In a capture, what that library queues is captured.
    *
    * @throws IllegalStateException on a virtual thread
+   * @throws IllegalArgumentException for rows or a region; lend their buffer or array
    */
-  public CudaBorrow borrow(CudaBuffer... buffers) {
+  public CudaBorrow borrow(CudaMemory... buffers) {
     return new CudaBorrow(queue(), buffers);
   }
 
@@ -252,7 +285,7 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
   DeviceBuffer allocateAndWrite(HostRange from) {
     DeviceBuffer buffer = allocate(from.size());
     try {
-      Transfers.upload(queue(), from, buffer.region(), true);
+      Transfers.upload(queue(), from, Box.plain(buffer.region()), true);
       return buffer;
     } catch (RuntimeException | Error e) {
       buffer.close();
@@ -261,13 +294,13 @@ public final class CudaStream extends ArrayCopies implements AutoCloseable {
   }
 
   @Override
-  void write(HostRange from, DeviceBuffer to) {
-    Transfers.upload(queue(), from, to.region(), false);
+  void write(HostRange from, CudaMemory to) {
+    Transfers.upload(queue(), from, Operands.box(to), false);
   }
 
   @Override
-  void read(DeviceBuffer from, HostRange to) {
-    Transfers.download(queue(), from.region(), to);
+  void read(CudaMemory from, HostRange to) {
+    Transfers.download(queue(), Operands.box(from), to);
   }
 
   private void fill(Region target, int value, int width) {

@@ -44,6 +44,23 @@ public final class DeviceBuffer implements CudaBuffer {
   }
 
   @Override
+  public BufferRows rows(long offset, long rowBytes, long count, long pitch) {
+    return BufferRows.of(region().viewOf(this), offset, rowBytes, count, pitch);
+  }
+
+  /**
+   * Returns the buffer as a line of texels, which a kernel reads with {@code tex1Dfetch}. An index
+   * outside it gives zero.
+   *
+   * @param sampler {@link Sampler#nearest}, with or without normalised values
+   * @throws IllegalArgumentException unless it starts at a multiple of 512 bytes, as an allocation
+   *     does, and holds whole texels
+   */
+  public Texture texture(TexelFormat format, Sampler sampler) {
+    return new Texture(region().viewOf(this), sampler, format, null);
+  }
+
+  @Override
   public DeviceBuffer readOnly() {
     return new DeviceBuffer(region().readOnly().viewOf(this));
   }

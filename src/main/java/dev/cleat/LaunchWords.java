@@ -12,8 +12,13 @@ final class LaunchWords {
   private final long[] words;
   private int used = Bridge.CLEAT_LAUNCH_HEADER;
 
-  private LaunchWords(int values) {
-    words = new long[used + Bridge.CLEAT_VALUE_WORDS * values];
+  /** Where the next texture's description goes, after all the values. */
+  private int nextTexture;
+
+  private LaunchWords(int values, int textures) {
+    nextTexture = used + Bridge.CLEAT_VALUE_WORDS * values;
+    words = new long[nextTexture + Bridge.CLEAT_TEXTURE_WORDS * textures];
+    words[8] = values;
   }
 
   static long[] of(Kernel kernel, LaunchConfig config, @Nullable Object[] arguments) {
@@ -21,10 +26,12 @@ final class LaunchWords {
       throw new IllegalArgumentException(kernel + " was given " + arguments.length + " arguments.");
     }
     int values = 0;
+    int textures = 0;
     for (Object argument : arguments) {
       values += argument instanceof KernelStruct struct ? struct.valueCount() : 1;
+      textures += texturesIn(argument);
     }
-    LaunchWords launch = new LaunchWords(values);
+    LaunchWords launch = new LaunchWords(values, textures);
     launch.putShape(0, config.grid());
     launch.putShape(3, config.block());
     launch.words[6] = config.sharedMemory();
@@ -43,16 +50,35 @@ final class LaunchWords {
     return launch.words;
   }
 
+  private static int texturesIn(@Nullable Object value) {
+    if (value instanceof KernelStruct struct) {
+      int textures = 0;
+      for (KernelStruct.Field field : struct.fields()) {
+        textures += texturesIn(field.value());
+      }
+      return textures;
+    }
+    return value instanceof Texture ? 1 : 0;
+  }
+
+  /** A test for an interface is slow when it fails. */
+  private static boolean isBuffer(@Nullable Object value) {
+    return value instanceof DeviceBuffer
+        || value instanceof PinnedBuffer
+        || value instanceof ManagedBuffer;
+  }
+
   /** The bytes that a value takes, or 0 if a kernel cannot be given it. */
   static int sizeOf(@Nullable Object value) {
     if (value instanceof Integer || value instanceof Float) {
       return 4;
     }
     if (value == null
-        || value instanceof DeviceBuffer
-        || value instanceof PinnedBuffer
+        || isBuffer(value)
         || value instanceof Long
-        || value instanceof Double) {
+        || value instanceof Double
+        || value instanceof Texture
+        || value instanceof Surface) {
       return 8;
     }
     if (value instanceof KernelStruct struct) {
@@ -69,7 +95,16 @@ final class LaunchWords {
         subject
             + " cannot be a "
             + (value == null ? null : value.getClass().getSimpleName())
-            + ". Pass a boxed primitive, a buffer, null or a KernelStruct; upload an array first.");
+            + adviceFor(value));
+  }
+
+  private static String adviceFor(@Nullable Object value) {
+    if (value instanceof CudaArray || value instanceof ArrayRegion) {
+      return ". Pass the whole array's texture() or surface().";
+    }
+    return value instanceof BufferRows
+        ? ". Pass their texture(), or a slice of their buffer and the pitch."
+        : ". Pass a boxed primitive, a buffer, null or a KernelStruct; upload an array first.";
   }
 
   private void putShape(int at, Dim3 shape) {
@@ -92,6 +127,14 @@ final class LaunchWords {
       putSpan(buffer.region());
     } else if (value instanceof PinnedBuffer buffer) {
       putSpan(buffer.region());
+    } else if (value instanceof ManagedBuffer buffer) {
+      putSpan(buffer.region());
+    } else if (value instanceof Surface surface) {
+      putSpan(surface.region());
+    } else if (value instanceof Texture texture) {
+      putSpan(texture.region());
+      System.arraycopy(texture.words(), 0, words, nextTexture, Bridge.CLEAT_TEXTURE_WORDS);
+      nextTexture += Bridge.CLEAT_TEXTURE_WORDS;
     } else {
       words[used + 2] = bitsOf(value);
     }
@@ -106,7 +149,7 @@ final class LaunchWords {
   }
 
   private static int kindOf(@Nullable Object value) {
-    if (value instanceof DeviceBuffer || value instanceof PinnedBuffer) {
+    if (isBuffer(value)) {
       return Bridge.CLEAT_VALUE_BUFFER;
     }
     if (value instanceof Float || value instanceof Double) {
@@ -117,6 +160,12 @@ final class LaunchWords {
     }
     if (value instanceof Character) {
       return Bridge.CLEAT_VALUE_UNSIGNED;
+    }
+    if (value instanceof Texture) {
+      return Bridge.CLEAT_VALUE_TEXTURE;
+    }
+    if (value instanceof Surface) {
+      return Bridge.CLEAT_VALUE_SURFACE;
     }
     return value == null ? Bridge.CLEAT_VALUE_ADDRESS : Bridge.CLEAT_VALUE_BOOL;
   }

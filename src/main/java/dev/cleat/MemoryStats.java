@@ -2,7 +2,7 @@ package dev.cleat;
 
 /**
  * A context's use of memory at one moment, in the bytes that were asked for. Staging memory and the
- * driver's rounding are left out.
+ * driver's rounding are left out. Arrays and managed memory count as device memory.
  *
  * <p>Live bytes belong to buffers that are open, or that a graph or a {@code ByteBuffer} still
  * holds. Cached bytes have been closed, and are kept for reuse or still needed by queued work. A

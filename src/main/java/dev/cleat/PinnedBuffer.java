@@ -3,7 +3,6 @@ package dev.cleat;
 import dev.cleat.internal.copy.ChannelTransfers;
 import dev.cleat.internal.copy.HostRange;
 import dev.cleat.internal.copy.Transfers;
-import dev.cleat.internal.lifetime.Handle;
 import dev.cleat.internal.lifetime.PinnedViews;
 import dev.cleat.internal.lifetime.Region;
 import java.io.IOException;
@@ -21,8 +20,8 @@ import java.nio.channels.WritableByteChannel;
 public final class PinnedBuffer extends ArrayAccess implements CudaBuffer {
   private final Region region;
 
-  PinnedBuffer(Handle handle, long size) {
-    this.region = new Region(handle, 0, size);
+  PinnedBuffer(Region region) {
+    this.region = region;
   }
 
   private PinnedBuffer(Region view, Object parent) {
@@ -41,6 +40,11 @@ public final class PinnedBuffer extends ArrayAccess implements CudaBuffer {
    */
   public PinnedBuffer slice(long offset, long length) {
     return new PinnedBuffer(region.slice(offset, length), this);
+  }
+
+  @Override
+  public BufferRows rows(long offset, long rowBytes, long count, long pitch) {
+    return BufferRows.of(region.viewOf(this), offset, rowBytes, count, pitch);
   }
 
   @Override

@@ -3,8 +3,8 @@
 
 #include "cleat/c/span.h"
 
-/// The kinds of memory.
-enum { CLEAT_MEMORY_DEVICE = 0, CLEAT_MEMORY_PINNED = 1 };
+/// The kinds of memory. Managed memory counts as device memory, and serves below as pinned does.
+enum { CLEAT_MEMORY_DEVICE = 0, CLEAT_MEMORY_PINNED = 1, CLEAT_MEMORY_MANAGED = 2 };
 
 /// Allocates from a context, or device memory from a stream, in that stream's order. When memory is
 /// short it waits for `patience_nanos`, or if that is negative, briefly and only while closed

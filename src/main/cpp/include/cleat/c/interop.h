@@ -4,8 +4,8 @@
 #include "cleat/c/span.h"
 
 /// Lends a stream and buffers to other CUDA code, and makes their context current on this thread.
-/// Writes the CUstream, the CUcontext, and then each span's address. End it on the same thread,
-/// with cleat_borrow_leave and then cleat_release.
+/// Writes the CUstream, the CUcontext, and then each span's address, or an array's CUarray. End it
+/// on the same thread, with cleat_borrow_leave and then cleat_release.
 CLEAT_API cleat_result cleat_borrow_open(cleat_handle stream, const cleat_span* spans,
                                          int32_t count, int64_t* out);
 CLEAT_API cleat_result cleat_borrow_leave(cleat_handle borrow);
@@ -19,6 +19,12 @@ CLEAT_API cleat_result cleat_wrap_memory(cleat_handle context, int64_t address, 
                                          cleat_handle release_signal);
 CLEAT_API cleat_result cleat_wrap_stream(cleat_handle context, int64_t stream,
                                          cleat_handle release_signal);
+
+/// Makes a pinned buffer of host memory at any alignment, which must stay valid until the signal.
+/// Memory that cannot be written needs `read_only`, and then spans with that flag. It may wait for
+/// running kernels, if some of the bytes were in a pinned range that has been closed.
+CLEAT_API cleat_result cleat_pin(cleat_handle context, int64_t address, int64_t size,
+                                 bool read_only, cleat_handle release_signal);
 
 /// These give a second handle, which no context closes. The resource lives until both are released.
 CLEAT_API cleat_result cleat_share_buffer(cleat_handle buffer);

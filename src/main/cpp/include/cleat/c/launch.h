@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "cleat/c/span.h"
+#include "cleat/c/texture.h"
 
 /// The kinds of value.
 enum {
@@ -16,7 +16,11 @@ enum {
   /// The address of `span`. The launch keeps its buffer alive.
   CLEAT_VALUE_BUFFER = 6,
   /// Bytes of a struct, which lie at the host address `bits`.
-  CLEAT_VALUE_BYTES = 7
+  CLEAT_VALUE_BYTES = 7,
+  /// A cudaTextureObject_t of `span`, as the cleat_texture at the host address `bits` describes it.
+  CLEAT_VALUE_TEXTURE = 8,
+  /// A cudaSurfaceObject_t of the array that `span` names.
+  CLEAT_VALUE_SURFACE = 9
 };
 
 /// One argument, or one field of a struct. Make one with the functions below.
@@ -42,6 +46,18 @@ static inline cleat_value cleat_plain_value(uint16_t parameter, uint16_t kind, c
 
 static inline cleat_value cleat_buffer_value(uint16_t parameter, cleat_span span) {
   const cleat_value value = {parameter, CLEAT_VALUE_BUFFER, 8, 0, 0, 0, span};
+  return value;
+}
+
+/// `texture` is read during the launch.
+static inline cleat_value cleat_texture_value(uint16_t parameter, cleat_span memory,
+                                              const cleat_texture* texture) {
+  const cleat_value value = {parameter, CLEAT_VALUE_TEXTURE, 8, 0, 0, (uintptr_t)texture, memory};
+  return value;
+}
+
+static inline cleat_value cleat_surface_value(uint16_t parameter, cleat_span array) {
+  const cleat_value value = {parameter, CLEAT_VALUE_SURFACE, 8, 0, 0, 0, array};
   return value;
 }
 

@@ -11,15 +11,11 @@ enum { CLEAT_GL_BUFFER = 0, CLEAT_GL_TEXTURE_2D = 0x0DE1, CLEAT_GL_TEXTURE_3D = 
 CLEAT_API cleat_result cleat_gl_device(const char* thread, int32_t thread_size);
 CLEAT_API cleat_result cleat_gl_register(cleat_handle context, int32_t target, int32_t name,
                                          const char* thread, int32_t thread_size);
-/// Returns the mapping, which serves as a buffer. Writes its bytes, and for a texture its width,
-/// height, depth and bytes in a texel.
+/// Returns the mapping, which serves as a buffer or as an array. Writes its bytes.
 CLEAT_API cleat_result cleat_gl_map(cleat_handle object, cleat_handle stream, const char* thread,
-                                    int32_t thread_size, int64_t* out);
+                                    int32_t thread_size, int64_t* size);
 CLEAT_API cleat_result cleat_gl_unmap(cleat_handle object, cleat_handle stream, const char* thread,
                                       int32_t thread_size);
-/// Copies all of a mapped texture, row after row, to or from a buffer.
-CLEAT_API cleat_result cleat_gl_copy(cleat_handle stream, cleat_handle mapping, cleat_span buffer,
-                                     bool to_texture);
 /// Unregisters the released objects that this thread can. Unless it may wait, it does so only while
 /// Cleat's streams are idle.
 CLEAT_API cleat_result cleat_gl_carry_out_releases(bool may_wait);

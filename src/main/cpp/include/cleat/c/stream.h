@@ -12,8 +12,8 @@ CLEAT_API cleat_result cleat_synchronize(cleat_handle stream);
 /// A handle to wait on for that work, or 0 if it is done. That 0 is no handle to wait on.
 CLEAT_API cleat_result cleat_watch(cleat_handle stream);
 
-/// Copies all of `from` to the start of `to`. At least one of them is on a device. When this
-/// returns, a cleat_host_span has been read or written.
+/// Copies all of `from` to the start of `to`. When this returns, a cleat_host_span has been read or
+/// written. For rows and regions there is cleat_stream_copy_box.
 CLEAT_API cleat_result cleat_stream_copy(cleat_handle stream, cleat_span from, cleat_span to);
 
 /// Returns a new device buffer that holds a copy of host memory.

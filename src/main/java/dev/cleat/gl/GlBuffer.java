@@ -4,7 +4,6 @@ import dev.cleat.CudaStream;
 import dev.cleat.DeviceBuffer;
 import dev.cleat.internal.diagnostics.ResourceKind;
 import dev.cleat.internal.lifetime.ApiAccess;
-import dev.cleat.internal.lifetime.Region;
 
 /** An OpenGL buffer object that {@link CudaGl} has registered. */
 public final class GlBuffer implements AutoCloseable {
@@ -40,10 +39,7 @@ public final class GlBuffer implements AutoCloseable {
 
     private Mapping(Registration.Scope scope) {
       this.scope = scope;
-      this.buffer =
-          (DeviceBuffer)
-              ApiAccess.get()
-                  .deviceBuffer(new Region(scope.mapping(), 0, scope.shape(0)).viewOf(scope));
+      this.buffer = (DeviceBuffer) ApiAccess.get().deviceBuffer(scope.memory());
     }
 
     /**

@@ -1,12 +1,10 @@
 package dev.cleat.gl;
 
+import dev.cleat.CudaArray;
 import dev.cleat.CudaBuffer;
 import dev.cleat.CudaStream;
-import dev.cleat.internal.bridge.Bridge;
 import dev.cleat.internal.diagnostics.ResourceKind;
 import dev.cleat.internal.lifetime.ApiAccess;
-import dev.cleat.internal.lifetime.Region;
-import java.lang.ref.Reference;
 
 /** An OpenGL 2D or 3D texture that {@link CudaGl} has registered. */
 public final class GlTexture implements AutoCloseable {
@@ -37,34 +35,44 @@ public final class GlTexture implements AutoCloseable {
    */
   public static final class Mapping implements AutoCloseable {
     private final Registration.Scope scope;
+    private final CudaArray array;
 
     private Mapping(Registration.Scope scope) {
       this.scope = scope;
+      this.array = (CudaArray) ApiAccess.get().array(scope.memory());
+    }
+
+    /**
+     * Returns the texture as an array, for copies, textures and a surface. It is a view that throws
+     * once this scope is closed. Any stream and thread may use it, but it cannot be captured.
+     */
+    public CudaArray array() {
+      return array;
     }
 
     /** {@return the bytes in all of its texels} */
     public long size() {
-      return scope.shape(0);
+      return array.size();
     }
 
     /** {@return the texels in a row} */
     public int width() {
-      return (int) scope.shape(1);
+      return array.extent().x();
     }
 
     /** {@return the rows in a slice} */
     public int height() {
-      return (int) scope.shape(2);
+      return array.extent().y();
     }
 
     /** {@return the slices, of which a 2D texture has one} */
     public int depth() {
-      return (int) scope.shape(3);
+      return array.extent().z();
     }
 
     /** {@return the bytes in one texel} */
     public int texelSize() {
-      return (int) scope.shape(4);
+      return array.format().size();
     }
 
     /**
@@ -73,7 +81,7 @@ public final class GlTexture implements AutoCloseable {
      * @throws IllegalArgumentException unless the buffer has exactly {@link #size} bytes
      */
     public void copyFrom(CudaBuffer from) {
-      copy(from, true);
+      scope.stream().copy(from, array);
     }
 
     /**
@@ -82,35 +90,13 @@ public final class GlTexture implements AutoCloseable {
      * @throws IllegalArgumentException if the buffer has fewer than {@link #size} bytes
      */
     public void copyTo(CudaBuffer to) {
-      copy(to, false);
+      scope.stream().copy(array, to);
     }
 
     /** Hands the texture back, as {@link GlBuffer.Mapping#close} does a buffer. */
     @Override
     public void close() {
       scope.close();
-    }
-
-    private void copy(CudaBuffer buffer, boolean toTexture) {
-      Region other = ApiAccess.get().region(buffer);
-      long mapping = scope.mapping().unfenced();
-      try {
-        scope
-            .queue()
-            .call(
-                queue ->
-                    Bridge.cleat_jni_gl_copy(
-                        queue,
-                        mapping,
-                        other.handle().unfenced(),
-                        other.offset(),
-                        other.size(),
-                        other.flags(),
-                        toTexture));
-      } finally {
-        other.handle().keepAlive();
-        Reference.reachabilityFence(this);
-      }
     }
   }
 }

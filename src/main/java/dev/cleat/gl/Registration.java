@@ -9,6 +9,7 @@ import dev.cleat.internal.bridge.Text;
 import dev.cleat.internal.diagnostics.ResourceKind;
 import dev.cleat.internal.lifetime.ApiAccess;
 import dev.cleat.internal.lifetime.Handle;
+import dev.cleat.internal.lifetime.Region;
 import dev.cleat.internal.lifetime.Threads;
 
 /** What a registered buffer and a registered texture have in common. */
@@ -49,7 +50,7 @@ final class Registration {
     private final Thread owner = Thread.currentThread();
     private final CudaStream stream;
     private final Handle mapping;
-    private final long[] shape = new long[5];
+    private final long[] size = new long[1];
     private volatile boolean closed;
 
     Scope(CudaStream stream) {
@@ -58,21 +59,21 @@ final class Registration {
       mapping =
           handle.unowned(
               onStream(
-                  (raw, queue, thread, size) ->
-                      Bridge.cleat_gl_map(raw, queue, thread, size, shape)));
+                  (raw, queue, thread, length) ->
+                      Bridge.cleat_gl_map(raw, queue, thread, length, size)));
       latest = mapping.unfenced();
     }
 
-    Handle mapping() {
-      return mapping;
+    /** All that is mapped, as a view that keeps this scope. */
+    Region memory() {
+      return new Region(mapping, 0, size[0]).viewOf(this);
     }
 
-    /** The bytes, and then a texture's width, height, depth and bytes in a texel. */
-    long shape(int index) {
-      return shape[index];
+    CudaStream stream() {
+      return stream;
     }
 
-    Handle queue() {
+    private Handle queue() {
       return ApiAccess.get().queue(stream);
     }
 
@@ -88,7 +89,9 @@ final class Registration {
       return handle.call(
           raw ->
               queue()
-                  .call(queue -> onThisThread((name, size) -> call.with(raw, queue, name, size))));
+                  .call(
+                      queue ->
+                          onThisThread((name, length) -> call.with(raw, queue, name, length))));
     }
   }
 

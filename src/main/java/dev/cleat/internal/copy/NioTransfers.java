@@ -2,8 +2,8 @@ package dev.cleat.internal.copy;
 
 import dev.cleat.internal.bridge.Bridge;
 import dev.cleat.internal.bridge.Status;
+import dev.cleat.internal.lifetime.Box;
 import dev.cleat.internal.lifetime.Handle;
-import dev.cleat.internal.lifetime.Region;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -45,7 +45,7 @@ public final class NioTransfers {
   private NioTransfers() {}
 
   /** Has read the buffer when it returns. */
-  public static void upload(Handle stream, Buffer from, Region to) {
+  public static void upload(Handle stream, Buffer from, Box to) {
     Buffer source = from.slice();
     if (source.hasArray()) {
       Transfers.upload(stream, arrayOf(source), to, false);
@@ -53,12 +53,11 @@ public final class NioTransfers {
     }
     Type<?> type = typeOf(source);
     long size = (long) source.remaining() * type.width();
-    Region.checkFits(size, to.size());
-    Transfers.run(stream, to.slice(0, size), false, false, mover(source, type, false));
+    Transfers.run(stream, to.fittedTo(size), false, false, mover(source, type, false));
   }
 
   /** Has written the buffer when it returns. */
-  public static void download(Handle stream, Region from, Buffer to) {
+  public static void download(Handle stream, Box from, Buffer to) {
     if (to.isReadOnly()) {
       throw new ReadOnlyBufferException();
     }

@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import dev.cleat.internal.bridge.Bridge;
 import dev.cleat.internal.bridge.Status;
 import dev.cleat.internal.diagnostics.Activity;
+import dev.cleat.internal.lifetime.Box;
 import dev.cleat.internal.lifetime.Handle;
 import dev.cleat.internal.lifetime.Region;
 import dev.cleat.internal.lifetime.Threads;
@@ -20,24 +21,27 @@ public final class Transfers {
   private Transfers() {}
 
   /** With {@code initialises}, the buffer's first use on another stream waits for this copy. */
-  public static void upload(Handle stream, HostRange from, Region to, boolean initialises) {
-    Region.checkFits(from.size(), to.size());
-    Region target = to.slice(0, from.size());
-    if (from.size() <= Bridge.CLEAT_SMALL_COPY) {
-      copySmall(stream, target, from, false, initialises);
+  public static void upload(Handle stream, HostRange from, Box to, boolean initialises) {
+    Box target = to.fittedTo(from.size());
+    if (isSmall(target)) {
+      copySmall(stream, target.region(), from, false, initialises);
     } else {
       run(stream, target, false, initialises, mover(from, false));
     }
   }
 
-  /** Copies the whole region, and waits for it. */
-  public static void download(Handle stream, Region from, HostRange to) {
+  /** Copies the whole box, and waits for it. */
+  public static void download(Handle stream, Box from, HostRange to) {
     checkDownload(from.size(), to.size(), to.width());
-    if (from.size() <= Bridge.CLEAT_SMALL_COPY && !Threads.onVirtualThread()) {
-      copySmall(stream, from, to, true, false);
+    if (isSmall(from) && !Threads.onVirtualThread()) {
+      copySmall(stream, from.region(), to, true, false);
     } else {
       run(stream, from, true, false, mover(to, true));
     }
+  }
+
+  private static boolean isSmall(Box box) {
+    return box.shape() == null && box.size() <= Bridge.CLEAT_SMALL_COPY;
   }
 
   private static void copySmall(
@@ -140,11 +144,7 @@ public final class Transfers {
    * {@code mover} takes the transfer, moves its next piece, and returns the bytes left or an error.
    */
   static void run(
-      Handle stream,
-      Region device,
-      boolean download,
-      boolean initialises,
-      LongUnaryOperator mover) {
+      Handle stream, Box device, boolean download, boolean initialises, LongUnaryOperator mover) {
     long transfer = 0;
     try (Activity activity = waitFor(download)) {
       transfer = open(stream, device, download, initialises);
@@ -160,20 +160,12 @@ public final class Transfers {
     }
   }
 
-  private static long open(Handle stream, Region device, boolean download, boolean initialises) {
+  private static long open(Handle stream, Box device, boolean download, boolean initialises) {
+    Handle buffer = device.region().handle();
     return stream.call(
         queue ->
-            device
-                .handle()
-                .call(
-                    buffer ->
-                        Bridge.cleat_jni_transfer_open(
-                            queue,
-                            buffer,
-                            device.offset(),
-                            device.size(),
-                            device.flags(),
-                            download,
-                            initialises)));
+            buffer.call(
+                raw ->
+                    Bridge.cleat_jni_transfer_open(queue, device.words(), download, initialises)));
   }
 }

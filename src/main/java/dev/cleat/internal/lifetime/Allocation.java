@@ -20,6 +20,7 @@ import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One request for memory, and what is done for it when there is no room. */
@@ -37,18 +38,37 @@ public final class Allocation {
   private final ResourceKind kind;
   private final boolean pinned;
 
-  private Allocation(Handle source, long size, ResourceKind kind) {
+  /** Takes the source's handle. Null for a buffer of one of the core's kinds of memory. */
+  private final @Nullable LongUnaryOperator make;
+
+  private Allocation(
+      Handle source, long size, ResourceKind kind, @Nullable LongUnaryOperator make) {
     this.source = source;
     this.size = size;
     this.kind = kind;
-    this.pinned = kind == ResourceKind.PINNED_BUFFER;
+    this.pinned = kind.memory() == ResourceKind.Memory.PINNED;
+    this.make = make;
+  }
+
+  /**
+   * Makes something else that counts against a context's limit. {@code make} is a bridge function
+   * that returns 0 when memory is short. The caller adopts the result.
+   */
+  public static long obtain(Handle context, long size, ResourceKind kind, LongUnaryOperator make) {
+    Allocation request = new Allocation(context, size, kind, make);
+    long made = request.attempt();
+    if (made == 0) {
+      made = request.retry(null);
+    }
+    request.waiters().served(size);
+    return made;
   }
 
   /** Allocates from a context, a stream or a capture. With {@code wait}, it waits at the limit. */
   public static Handle allocate(
       Handle source, long size, ResourceKind kind, @Nullable Duration wait) {
     checkArgument(size >= 0, "The size is negative: %s", size);
-    Allocation request = new Allocation(source, size, kind);
+    Allocation request = new Allocation(source, size, kind, null);
     long made = request.attempt();
     if (made == 0) {
       made = request.retry(wait);
@@ -99,13 +119,18 @@ public final class Allocation {
   }
 
   private int memoryKind() {
+    if (kind == ResourceKind.MANAGED_BUFFER) {
+      return Bridge.CLEAT_MEMORY_MANAGED;
+    }
     return pinned ? Bridge.CLEAT_MEMORY_PINNED : Bridge.CLEAT_MEMORY_DEVICE;
   }
 
   /** The core drains its releases and empties its caches before it returns 0. */
   private long attempt() {
     try {
-      return source.call(raw -> Bridge.cleat_try_allocate(raw, size, memoryKind()));
+      return make == null
+          ? source.call(raw -> Bridge.cleat_try_allocate(raw, size, memoryKind()))
+          : source.call(make);
     } catch (CudaOutOfMemoryException neverFits) {
       throw new CudaOutOfMemoryException(neverFits.code(), neverFits.getMessage() + holders());
     }
@@ -199,7 +224,7 @@ public final class Allocation {
         ResourceRegistry.all().stream()
             .filter(registry -> pinned ? registry.equals(own) : registry.device() == own.device())
             .flatMap(registry -> registry.entries().stream())
-            .filter(entry -> entry.kind() == kind)
+            .filter(entry -> entry.kind().memory() == kind.memory())
             .collect(
                 groupingBy(
                     entry -> "\"" + entry.context() + "\", made at " + Sites.describe(entry.site()),

@@ -25,8 +25,8 @@ public abstract class ApiAccess {
   /** The handle that takes this thread's work on a stream: its own, or its capture's. */
   public abstract Handle queue(Object stream);
 
-  /** A buffer's handle, and its place in what that names. */
-  public abstract Region region(Object buffer);
+  /** A {@code CudaArray} over a mapped texture. */
+  public abstract Object array(Region region);
 
   /** A {@code DeviceBuffer} over a region. */
   public abstract Object deviceBuffer(Region region);

@@ -24,6 +24,7 @@ import org.bytedeco.javacpp.tools.InfoMapper;
               "capi/java.h",
               "doctor/report_format.h",
               "jni/arrays.hpp",
+              "jni/boxes.hpp",
               "jni/launch.hpp",
               "jni/spans.hpp",
               "jni/threads.hpp"
@@ -69,7 +70,9 @@ public class BridgePreset implements InfoMapper, LoadEnabled {
                 .pointerTypes("long[]"))
         .put(new Info("double").valueTypes("double").pointerTypes("double[]"))
         // Java reaches these, and the functions that take them, through those of jni/.
-        .put(new Info("cleat_span", "cleat_value", "cleat_launch").skip())
+        .put(new Info("cleat_span", "cleat_value", "cleat_launch", "cleat_box").skip())
+        .put(new Info("cleat_texel_format", "cleat_array_shape").skip())
+        .put(new Info("cleat_sampler", "cleat_texture").skip())
         .put(new Info("cleat_text", "cleat_stream_upload").skip())
         // withEnv supplies the two leading parameters that this macro stands for in C++.
         .put(new Info("CLEAT_JNI_ENV").cppText("#define CLEAT_JNI_ENV").cppTypes())

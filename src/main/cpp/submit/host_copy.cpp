@@ -1,0 +1,80 @@
+#include "submit/host_copy.hpp"
+
+#include "memory/parallel_copy.hpp"
+#include "submit/small_copies.hpp"
+#include "submit/watch.hpp"
+
+namespace cleat::submit {
+
+Ref<HostCopy> HostCopy::open(Handle stream, const cleat_box& device, Direction direction,
+                             bool initialises) {
+  Operation operation(stream);
+  operation.refuse_capture("A copy of pageable memory");
+  const memory::Access access = access_for(direction);
+  const CopySide side = open_side(operation, device, access);
+  operation.await_allocations();
+  return lifetime::make<HostCopy>(operation.stream(), side, access_to(device.span, access),
+                                  direction, initialises);
+}
+
+HostCopy::HostCopy(Queue& stream, const CopySide& device, memory::Access access,
+                   Direction direction, bool initialises)
+    : Object(lifetime::Kind::transfer),
+      stream_(lifetime::new_ref(stream)),
+      region_(lifetime::new_ref(device.region)),
+      initialises_(initialises),
+      transfer_(stream.shared()->staging(), stream.timeline(), direction,
+                {device.box, access == memory::Access::unordered ? nullptr : &region_->history(),
+                 region_->in_host_memory()}) {
+  if (!region_->in_host_memory()) return;
+  region_->context().verify();
+  refuse_host_access_in_capture(*region_);
+  if (access == memory::Access::unordered) {
+    work_ahead_ = {{stream.timeline().shared_from_this(), stream.last_ticket()}};
+  } else {
+    work_ahead_ = work_ahead_of_host(*region_, {device.box.bounds(), access, device.box.stride()});
+  }
+}
+
+HostCopy::~HostCopy() {
+  const lifetime::Ticket last = transfer_.last_ticket();
+  if (last == 0) return;
+  region_->uses.note(stream_->timeline(), last);
+  if (initialises_) region_->set_ready(stream_->timeline(), last);
+}
+
+bool HostCopy::is_free_to_start() {
+  std::erase_if(work_ahead_, [](const lifetime::StreamPosition& work) { return work.poll(); });
+  return work_ahead_.empty();
+}
+
+void HostCopy::await_briefly() {
+  if (transfer_.awaits_last_piece()) stream_->await_briefly(transfer_.last_ticket());
+}
+
+void HostCopy::run(const memory::Box& host) {
+  util::poll_until([this] { return is_free_to_start(); });
+  transfer_.run(host);
+}
+
+void copy_with_host(Handle stream, const cleat_box& device, const memory::Box& host,
+                    HostCopy::Direction direction, bool initialises) {
+  const lifetime::Kind kind = lifetime::kind_of(device.span.buffer);
+  if (device.has_shape == 0 && host.size() <= kLargestSmallCopy && host.is_plain() &&
+      !lifetime::is_in_host_memory(kind) && kind != lifetime::Kind::array) {
+    void* start = reinterpret_cast<void*>(host.start);
+    const bool copied = direction == HostCopy::Direction::upload
+                            ? upload_small(stream, device.span, start, initialises)
+                            : download_small(stream, device.span, start);
+    if (copied) return;
+  }
+  HostCopy::open(stream, device, direction, initialises)->run(host);
+}
+
+void copy_pinned(const Operand& pinned, void* host, bool to_host) {
+  const CallGuard<memory::Region> region = memory::open_for_host(pinned.buffer);
+  void* own = reinterpret_cast<void*>(region->locate(pinned.offset, pinned.size));
+  memory::parallel_copy(to_host ? host : own, to_host ? own : host, pinned.size);
+}
+
+}  // namespace cleat::submit
