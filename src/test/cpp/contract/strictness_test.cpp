@@ -200,8 +200,8 @@ TEST_F(Strictness, NamesWhatItDoesNotSimulate) {
     EXPECT_OK(cuGetErrorString(CUDA_ERROR_NOT_SUPPORTED, &text));
     return std::string(text);
   };
-  EXPECT_STATUS(cuArrayCreate(nullptr, nullptr), NOT_SUPPORTED);
-  EXPECT_EQ(cause(), "cuArrayCreate is not simulated");
+  EXPECT_STATUS(cuMipmappedArrayCreate(nullptr, nullptr, 1), NOT_SUPPORTED);
+  EXPECT_EQ(cause(), "cuMipmappedArrayCreate is not simulated");
   CUmodule module = nullptr;
   CUfunction kernel = nullptr;
   EXPECT_OK(cuModuleLoadData(&module, ptx_text("8.0", "wgmma.fence.sync.aligned;").c_str()));

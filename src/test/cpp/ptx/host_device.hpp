@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cuda.h>
+
 #include <algorithm>
 #include <cstring>
 #include <memory>
@@ -65,7 +67,14 @@ class HostDevice : public Memory {
 
   std::string describe(std::uint64_t /*address*/) override { return "in no allocation"; }
 
+  ImageObject find_image_object(std::uint64_t handle) override {
+    if (handle >= image_objects.size()) throw Failure(CUDA_ERROR_ILLEGAL_ADDRESS, "no such object");
+    return image_objects[handle];
+  }
+
   std::atomic<bool> cancelled = false;
+  /// A handle is an index into these.
+  std::vector<ImageObject> image_objects;
 
  private:
   struct alignas(256) Unit {

@@ -144,10 +144,10 @@ TEST(Loading, RefusesPtxForANewerDevice) {
 TEST(Loading, RefusesOnlyTheKernelsThatReachAnUnsupportedInstruction) {
   HostDevice device(program_of(
       ".func f() { .reg .f32 %f<4>; .reg .b64 %t;\n"
-      "tex.2d.v4.f32.f32 {%f0, %f1, %f2, %f3}, [%t, {%f0, %f1}]; }\n" +
+      "tex.cube.v4.f32.f32 {%f0, %f1, %f2, %f3}, [%t, {%f0, %f1, %f2, %f2}]; }\n" +
       kernel("st.u32 [%out], 1; call f;", "textured") + kernel("st.u32 [%out], 2;", "plain")));
   auto* out = device.allocate<unsigned>(1);
-  expect_failure(CUDA_ERROR_NOT_SUPPORTED, {"textured", "'tex.2d.v4.f32.f32'", "line 3"},
+  expect_failure(CUDA_ERROR_NOT_SUPPORTED, {"textured", "'tex.cube.v4.f32.f32'", "line 3"},
                  [&] { device.run("textured", {}, out); });
   EXPECT_EQ(*out, 0U);
   device.run("plain", {}, out);

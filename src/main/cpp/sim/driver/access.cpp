@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/driver/allocation.hpp"
+#include "sim/driver/image_object.hpp"
 
 namespace cleat::sim {
 
@@ -28,6 +29,7 @@ void Access::run(std::unique_lock<std::mutex>& lock) {
   }
   lock.lock();
   for (const auto& allocation : used_) end_use(*allocation);
+  for (const auto& object : used_objects_) --object->users;
   if (failure) fail(*failure);
 }
 
@@ -38,11 +40,22 @@ Access::Extent Access::find(std::uint64_t address) {
       !kernels_reach(context_, *allocation)) {
     return {};
   }
-  if (std::ranges::find(used_, allocation) == used_.end()) {
-    used_.push_back(allocation);
-    begin_use(*allocation);
-  }
-  return {allocation->begin, allocation->end};
+  use(allocation);
+  return {allocation->begin, allocation->end, allocation->read_only()};
+}
+
+ptx::ImageObject Access::find_image_object(std::uint64_t handle) {
+  const std::lock_guard lock(machine_mutex());
+  const auto object = image_object_for_kernel(context_, handle);
+  use(object->memory);
+  if (used_objects_.insert(object).second) ++object->users;
+  return object->for_kernels;
+}
+
+void Access::use(const std::shared_ptr<Allocation>& allocation) {
+  if (std::ranges::find(used_, allocation) != used_.end()) return;
+  used_.push_back(allocation);
+  begin_use(*allocation);
 }
 
 std::string Access::describe(std::uint64_t address) {

@@ -5,6 +5,8 @@
 
 namespace cleat::sim {
 
+struct ImageObject;
+
 /// One run of some work, and the memory that it touches meanwhile.
 class Access final : public ptx::Memory {
  public:
@@ -16,18 +18,21 @@ class Access final : public ptx::Memory {
 
   Extent find(std::uint64_t address) override;
   std::string describe(std::uint64_t address) override;
+  ptx::ImageObject find_image_object(std::uint64_t handle) override;
 
   const std::atomic<bool>& halted() const { return context_.device->halted; }
   CUresult fault_before() const { return fault_before_; }
 
  private:
   std::shared_ptr<Allocation> resolve(std::uint64_t address) const;
+  void use(const std::shared_ptr<Allocation>& allocation);
   void fail(const ptx::Failure& failure);
 
   Context& context_;
   const Work& work_;
   CUresult fault_before_;
   std::vector<std::shared_ptr<Allocation>> used_;
+  std::set<std::shared_ptr<ImageObject>> used_objects_;
 };
 
 }  // namespace cleat::sim

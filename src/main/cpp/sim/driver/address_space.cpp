@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <fstream>
 
 #include "sim/driver/allocation.hpp"
 
@@ -54,17 +56,33 @@ bool AddressSpace::contains(std::uint64_t address) const {
   return std::ranges::any_of(regions_, [&](Range region) { return region.contains(address); });
 }
 
-void AddressSpace::give_back(Range range) {
+void AddressSpace::give_back(Range range, bool keep_bytes) {
   taken_ -= range.size();
   const Range merged = free_.add(range);
   // A page that it shared with a neighbour can go once that neighbour has.
   const Range pages = {
       std::max(round_up(merged.begin, kPageBytes), range.begin / kPageBytes * kPageBytes),
       std::min(merged.end / kPageBytes * kPageBytes, round_up(range.end, kPageBytes))};
-  if (pages.begin >= pages.end) return;
+  if (keep_bytes || pages.begin >= pages.end) return;
   madvise(reinterpret_cast<void*>(pages.begin), pages.size(), MADV_DONTNEED);
   // Work that outlived its memory has been reported, and must not crash the process as well.
   if (guarded_ && !freed_memory_is_in_use()) protect(pages, PROT_NONE);
+}
+
+bool host_can_access(Range range, bool writing) {
+  std::ifstream maps("/proc/self/maps");
+  if (!maps) return true;
+  // Each line starts as "7f00-7f80 rw-p", and they are in order.
+  for (std::string line; std::getline(maps, line);) {
+    char* rest = nullptr;
+    const std::uint64_t begin = std::strtoull(line.c_str(), &rest, 16);
+    const std::uint64_t end = std::strtoull(rest + 1, &rest, 16);
+    if (end <= range.begin) continue;
+    if (begin > range.begin || !std::string_view(rest).starts_with(writing ? " rw" : " r")) break;
+    if (end >= range.end) return true;
+    range.begin = end;
+  }
+  return false;
 }
 
 }  // namespace cleat::sim

@@ -22,7 +22,8 @@ class AddressSpace {
   static AddressSpace& host();
 
   std::optional<Range> take(std::uint64_t size, std::uint64_t alignment);
-  void give_back(Range range);
+  /// Whole pages are cleared, and cost nothing again, unless `keep_bytes` is set.
+  void give_back(Range range, bool keep_bytes = false);
   bool contains(std::uint64_t address) const;
 
  private:
@@ -38,5 +39,8 @@ class AddressSpace {
 inline bool is_simulated(std::uint64_t address) {
   return AddressSpace::device().contains(address) || AddressSpace::host().contains(address);
 }
+
+/// Whether the process has all of `range` mapped for reading, and for writing if that is asked.
+bool host_can_access(Range range, bool writing);
 
 }  // namespace cleat::sim

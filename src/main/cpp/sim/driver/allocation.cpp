@@ -45,7 +45,7 @@ bool erase_allocation(AllocationMap& map, const Allocation& allocation) {
 void add_to_totals(const Allocation& allocation, std::int64_t sign) {
   if (allocation.variable) return;
   AllocationTotals& totals = lasting<Allocations>().totals;
-  totals.count += sign;
+  if (!allocation.array) totals.count += sign;
   (allocation.on_host() ? totals.host_bytes : totals.device_bytes) +=
       sign * static_cast<std::int64_t>(allocation.size());
 }
@@ -61,12 +61,21 @@ AddressSpace& space_of(const Allocation& allocation) {
   return allocation.on_host() ? AddressSpace::host() : AddressSpace::device();
 }
 
+/// On a GPU small arrays and managed blocks share a large page, which is not cleared between them.
+bool leaves_its_bytes(const Allocation& allocation) {
+  return (allocation.array || allocation.type == Allocation::Type::kManaged) &&
+         allocation.block.size() < kLargePageBytes;
+}
+
+enum class Purpose { kPlain, kVariable, kArray };
+
 AllocationPtr place_allocation(const std::shared_ptr<Context>& context, Allocation::Type type,
-                               std::uint64_t size, std::uint64_t alignment, bool variable) {
+                               std::uint64_t size, std::uint64_t alignment, Purpose purpose) {
   Device& device = context ? *context->device : device_at(0);
   auto allocation = std::make_shared<Allocation>();
   allocation->type = type;
-  allocation->variable = variable;
+  allocation->variable = purpose == Purpose::kVariable;
+  allocation->array = purpose == Purpose::kArray;
   allocation->device = &device;
   allocation->context = context;
   std::uint64_t bytes = padded(size);
@@ -100,12 +109,17 @@ std::uint64_t padded(std::uint64_t size) {
 
 AllocationPtr allocate(const std::shared_ptr<Context>& context, Allocation::Type type,
                        std::uint64_t size) {
-  return place_allocation(context, type, size, kAlignment, false);
+  return place_allocation(context, type, size, kAlignment, Purpose::kPlain);
+}
+
+AllocationPtr allocate_array(const std::shared_ptr<Context>& context, std::uint64_t size) {
+  return place_allocation(context, Allocation::Type::kDevice, size, kAlignment, Purpose::kArray);
 }
 
 AllocationPtr allocate_variable(const std::shared_ptr<Context>& context, Allocation::Type type,
                                 std::uint64_t size, std::uint64_t alignment) {
-  return place_allocation(context, type, std::max<std::uint64_t>(size, 1), alignment, true);
+  return place_allocation(context, type, std::max<std::uint64_t>(size, 1), alignment,
+                          Purpose::kVariable);
 }
 
 void announce(const AllocationPtr& allocation) {
@@ -139,7 +153,7 @@ void make_freed(Allocation& allocation) {
   allocation.state = Allocation::State::kFreed;
   all.users_of_freed += allocation.users;
   if (!allocation.pool && allocation.block.size() > 0) {
-    space_of(allocation).give_back(allocation.block);
+    space_of(allocation).give_back(allocation.block, leaves_its_bytes(allocation));
     allocation.device->used -= allocation.charged;
   }
   erase_allocation(all.live, allocation);
@@ -198,7 +212,8 @@ void end_use(Allocation& allocation) {
 bool freed_memory_is_in_use() { return lasting<Allocations>().users_of_freed > 0; }
 
 std::string describe_size(const Allocation& allocation) {
-  return "a " + std::to_string(allocation.size()) + "-byte allocation";
+  return "a " + std::to_string(allocation.size()) +
+         (allocation.array ? "-byte array" : "-byte allocation");
 }
 
 std::string describe_state(const Allocation& allocation) {

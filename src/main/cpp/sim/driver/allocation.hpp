@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "sim/driver/context.hpp"
+#include "sim/driver/managed_hints.hpp"
 #include "sim/driver/range_set.hpp"
 
 /// Note [Two views of memory]: a stream-ordered allocation exists for callers from the call that
@@ -17,6 +18,9 @@ struct Allocation : Range {
   enum class State { kAwaited, kLive, kFreed };
 
   bool on_host() const { return type == Type::kPinned || type == Type::kRegistered; }
+  bool read_only() const {
+    return type == Type::kRegistered && (flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0;
+  }
 
   Type type = Type::kDevice;
   State state = State::kAwaited;
@@ -24,6 +28,8 @@ struct Allocation : Range {
   unsigned flags = 0;
   /// A module's variable, which the caller neither frees nor can leak.
   bool variable = false;
+  /// The memory of an array that the caller made. The array is counted in its place.
+  bool array = false;
   Device* device = nullptr;
   /// It has a pool, or else a context that frees it on ending.
   std::shared_ptr<Pool> pool;
@@ -34,6 +40,7 @@ struct Allocation : Range {
   std::uint64_t charged = 0;
   /// Running operations that have touched it.
   int users = 0;
+  ManagedHints hints;
 };
 
 using AllocationPtr = std::shared_ptr<Allocation>;
@@ -53,6 +60,9 @@ std::uint64_t padded(std::uint64_t size);
 /// Makes memory outside any pool, which is live at once.
 AllocationPtr allocate(const std::shared_ptr<Context>& context, Allocation::Type type,
                        std::uint64_t size);
+
+/// The same for an array.
+AllocationPtr allocate_array(const std::shared_ptr<Context>& context, std::uint64_t size);
 
 /// The same for a module's variable. A library's managed variable has no context.
 AllocationPtr allocate_variable(const std::shared_ptr<Context>& context, Allocation::Type type,

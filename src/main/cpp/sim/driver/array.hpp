@@ -2,23 +2,29 @@
 
 #include "sim/driver/allocation.hpp"
 #include "sim/driver/transfer.hpp"
+#include "sim/ptx/image.hpp"
 
 namespace cleat::sim {
 
-/// One level of a mapped texture, stored row after row. No other arrays are simulated.
+/// An array, or one level of a mapped OpenGL texture. It is stored row after row.
 struct Array : Object {
   using Handle = CUarray;
   static constexpr Kind kKind = Kind::kArray;
 
-  CUDA_ARRAY3D_DESCRIPTOR descriptor{};
-  std::uint64_t texel_bytes = 0;
+  Array(const CUDA_ARRAY3D_DESCRIPTOR& descriptor, AllocationPtr memory);
+
+  void end() override { free_now(memory); }
+
+  /// As it was asked for, with 0 for a dimension that it lacks.
+  CUDA_ARRAY3D_DESCRIPTOR descriptor;
+  ptx::Image image;
   AllocationPtr memory;
 };
 
-/// An array's extent. The driver gives a dimension that it lacks as 0.
-Shape shape_of(const CUDA_ARRAY3D_DESCRIPTOR& descriptor, std::uint64_t texel_bytes);
+/// Refuses a format that is invalid or not simulated.
+ptx::TexelFormat texel_format(const CUarray_format& format, unsigned channels);
 
-/// One side of a copy of `shape`. Refuses a box that is not whole texels inside the array.
+/// One side of a copy of `shape`. Refuses a box that is not inside the array.
 Side array_side(CUarray handle, Corner corner, Shape shape);
 
 }  // namespace cleat::sim

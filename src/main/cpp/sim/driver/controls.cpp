@@ -35,9 +35,10 @@ constexpr Setting kSettings[] = {
 };
 
 constexpr std::pair<std::string_view, Kind> kCountedKinds[] = {
-    {"contexts", Kind::kContext},  {"streams", Kind::kStream},  {"events", Kind::kEvent},
-    {"modules", Kind::kModule},    {"modules", Kind::kLibrary}, {"graphs", Kind::kGraph},
-    {"graphs", Kind::kExecutable}, {"pools", Kind::kPool},      {"graphics", Kind::kGraphics},
+    {"contexts", Kind::kContext},  {"streams", Kind::kStream},   {"events", Kind::kEvent},
+    {"modules", Kind::kModule},    {"modules", Kind::kLibrary},  {"graphs", Kind::kGraph},
+    {"graphs", Kind::kExecutable}, {"pools", Kind::kPool},       {"graphics", Kind::kGraphics},
+    {"arrays", Kind::kArray},      {"textures", Kind::kTexture}, {"surfaces", Kind::kSurface},
 };
 
 /// Reads a number, a size such as "512M" or "8GiB", or the name of a compute mode.

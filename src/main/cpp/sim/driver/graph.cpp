@@ -121,10 +121,11 @@ CUresult cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {
       operations.push_back(submit(executable->context, node.work, after));
     }
     executable->last_launch = append(*stream, nullptr, std::move(operations));
-    const auto transfers = std::ranges::count_if(executable->nodes, [](const GraphNode& node) {
-      return node.work && node.work->type == Work::Type::kTransfer;
-    });
-    stream->take_room(executable->last_launch, std::max<std::size_t>(transfers, 1) * kPlaceBytes);
+    std::size_t room = 0;
+    for (const GraphNode& node : executable->nodes) {
+      if (node.work && node.work->type == Work::Type::kTransfer) room += node.work->queue_bytes;
+    }
+    stream->take_room(executable->last_launch, std::max(room, kPlaceBytes));
   });
 }
 

@@ -65,12 +65,9 @@ void map(Graphics& resource) {
     resource.storage.read(gl, reinterpret_cast<void*>(resource.memory->begin));
   }
   if (resource.storage.target == os::GlObject::kBuffer) return;
-  resource.array = std::make_shared<Array>();
+  resource.array = std::make_shared<Array>(resource.storage.descriptor, resource.memory);
   resource.array->context = resource.context;
   resource.array->counted = false;
-  resource.array->descriptor = resource.storage.descriptor;
-  resource.array->texel_bytes = resource.storage.texel_bytes;
-  resource.array->memory = resource.memory;
   add(resource.array);
 }
 

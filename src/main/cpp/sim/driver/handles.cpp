@@ -7,9 +7,9 @@ namespace cleat::sim {
 namespace {
 
 constexpr std::array kKindNames = {
-    "context",           "stream", "event", "module",           "function",
-    "library",           "kernel", "graph", "executable graph", "pool",
-    "graphics resource", "array"};
+    "context",           "stream", "event",          "module",           "function",
+    "library",           "kernel", "graph",          "executable graph", "pool",
+    "graphics resource", "array",  "texture object", "surface object"};
 constexpr int kKindShift = 40;
 
 struct HandleTable {

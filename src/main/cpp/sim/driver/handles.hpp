@@ -24,6 +24,8 @@ enum class Kind {
   kPool,
   kGraphics,
   kArray,
+  kTexture,
+  kSurface,
 };
 
 struct Object {

@@ -1,6 +1,7 @@
 // Device, pinned, registered and managed memory outside pools.
+#include "sim/driver/memory.hpp"
+
 #include "sim/driver/address_space.hpp"
-#include "sim/driver/allocation.hpp"
 #include "sim/driver/capture.hpp"
 #include "sim/driver/controls.hpp"
 
@@ -12,18 +13,6 @@ using MemoryType = Allocation::Type;
 constexpr std::uint64_t kPitchAlignment = 512;
 constexpr std::uint64_t kFreeMemoryStep = 2 << 20;
 
-std::shared_ptr<Context> context_for_memory() {
-  auto context = current_context();
-  refuse_if_unsafe_for_captures();
-  return context;
-}
-
-/// A free needs no current context, but fails with one that is beyond use.
-void admit_free() {
-  if (!this_thread().contexts.empty()) current_context();
-  refuse_if_unsafe_for_captures();
-}
-
 void allocate_pinned(void** address, std::size_t size, unsigned flags) {
   const auto context = context_for_memory();
   require(flags < 2 * CU_MEMHOSTALLOC_WRITECOMBINED);
@@ -34,15 +23,6 @@ void allocate_pinned(void** address, std::size_t size, unsigned flags) {
   *address = reinterpret_cast<void*>(allocation->begin);
 }
 
-/// Pool memory is freed without a wait: the caller vouches that its work is over.
-void free_when_idle(const AllocationPtr& allocation) {
-  if (const auto context = allocation->context) {
-    drain_exclusively(*context);
-    require_usable(*context);
-  }
-  free_now(allocation);
-}
-
 AllocationPtr host_allocation_at(const void* address) {
   current_context();
   auto allocation = allocation_at(reinterpret_cast<std::uint64_t>(address));
@@ -50,19 +30,26 @@ AllocationPtr host_allocation_at(const void* address) {
   return allocation;
 }
 
-void require_managed(CUdeviceptr address, std::size_t size) {
-  const auto allocation = allocation_at(address);
-  require(allocation && allocation->type == MemoryType::kManaged &&
-          size <= allocation->end - address);
-}
-
-void require_location(const CUmemLocation& location) {
-  const int type = as_number(location.type);
-  require(type >= CU_MEM_LOCATION_TYPE_DEVICE && type <= CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT);
-  if (type == CU_MEM_LOCATION_TYPE_DEVICE) device_at(location.id);
-}
-
 }  // namespace
+
+std::shared_ptr<Context> context_for_memory() {
+  auto context = current_context();
+  refuse_if_unsafe_for_captures();
+  return context;
+}
+
+void admit_free() {
+  if (!this_thread().contexts.empty()) current_context();
+  refuse_if_unsafe_for_captures();
+}
+
+void free_when_idle(const AllocationPtr& allocation) {
+  if (const auto context = allocation->context) {
+    drain_exclusively(*context);
+    require_usable(*context);
+  }
+  free_now(allocation);
+}
 
 extern "C" {
 
@@ -148,6 +135,8 @@ CUresult cuMemHostRegister(void* address, size_t size, unsigned flags) {
       require(other->type == MemoryType::kRegistered);
       refuse(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
     }
+    require(!is_simulated(allocation->begin) &&
+            host_can_access(*allocation, !allocation->read_only()));
     announce(allocation);
     make_live(allocation);
   });
@@ -184,41 +173,6 @@ CUresult cuMemGetAddressRange(CUdeviceptr* begin, size_t* size, CUdeviceptr addr
     require(allocation != nullptr, CUDA_ERROR_NOT_FOUND);
     out_if_wanted(begin, allocation->begin);
     out_if_wanted(size, allocation->size());
-  });
-}
-
-// Managed memory is in one place here, so hints about where it should be are only checked.
-
-CUresult cuMemAdvise(CUdeviceptr address, size_t size, CUmem_advise advice,
-                     CUmemLocation location) {
-  return call([&] {
-    current_context();
-    require_managed(address, size);
-    const int number = as_number(advice);
-    require(size > 0 && number >= CU_MEM_ADVISE_SET_READ_MOSTLY &&
-            number <= CU_MEM_ADVISE_UNSET_ACCESSED_BY);
-    if (number == CU_MEM_ADVISE_SET_PREFERRED_LOCATION || number >= CU_MEM_ADVISE_SET_ACCESSED_BY) {
-      require_location(location);
-    }
-  });
-}
-
-CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t size, CUmemLocation location,
-                            unsigned flags, CUstream stream) {
-  return call([&] {
-    refuse_if_capturing(*stream_for_work(stream));
-    require_managed(address, size);
-    require(size > 0 && flags == 0);
-    require_location(location);
-  });
-}
-
-CUresult cuStreamAttachMemAsync(CUstream stream, CUdeviceptr address, size_t size, unsigned flags) {
-  return call([&] {
-    refuse_if_capturing(*stream_for_work(stream));
-    require_managed(address, size);
-    require(flags == CU_MEM_ATTACH_GLOBAL || flags == CU_MEM_ATTACH_HOST ||
-            flags == CU_MEM_ATTACH_SINGLE);
   });
 }
 

@@ -43,9 +43,11 @@ bool write_attribute(void* place, int attribute, CUdeviceptr address) {
     case CU_POINTER_ATTRIBUTE_MAPPED:
       return put_attribute<int>(place, found != nullptr);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-      return put_attribute<int>(place, found && kernels_reach(*current_context(), allocation)
-                                           ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE
-                                           : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE);
+      return put_attribute<int>(place, !found || !kernels_reach(*current_context(), allocation)
+                                           ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_NONE
+                                       : allocation.read_only()
+                                           ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ
+                                           : CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE);
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
       return put_attribute(place, allocation.pool ? allocation.pool->handle : nullptr);
     case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:

@@ -10,7 +10,7 @@ namespace cleat::sim {
 namespace {
 
 /// An H100 took 1021 launches behind a stalled kernel before one blocked.
-constexpr std::size_t kQueueBytes = 1021 * kPlaceBytes;
+constexpr std::size_t kQueueBytes = (1 + 1021) * kPlaceBytes;
 
 StreamPtr new_stream(const std::shared_ptr<Context>& context, bool counted) {
   static std::uint64_t last_id = 0;
@@ -98,7 +98,7 @@ StreamPtr stream_for_work(CUstream handle) {
   return stream;
 }
 
-void wait_for_room(Stream& stream, bool is_work) {
+void wait_for_room(Stream& stream, bool is_work, std::size_t bytes) {
   Context& context = *stream.context;
   for (;;) {
     for (; !stream.queue.empty() && stream.queue.front().first->done; stream.queue.pop_front()) {
@@ -106,7 +106,7 @@ void wait_for_room(Stream& stream, bool is_work) {
     }
     if (is_work && context.frees_waiting > 0) {
       sleep_on(context.frees_done);
-    } else if (stream.queued_bytes > kQueueBytes) {
+    } else if (!stream.queue.empty() && stream.queued_bytes + bytes > kQueueBytes) {
       ++context.calls_blocked;
       wait_for(stream.queue.front().first);
       if (--context.calls_blocked == 0) context.calls_unblocked.notify_all();
@@ -145,7 +145,7 @@ OperationPtr append(Stream& stream, WorkPtr work, std::vector<OperationPtr> also
 }
 
 OperationPtr enqueue(Stream& stream, WorkPtr work) {
-  if (!stream.capture) wait_for_room(stream);
+  if (!stream.capture) wait_for_room(stream, true, work->queue_bytes);
   if (!stream.capture) return append(stream, std::move(work));
   capture_work(stream, std::move(work));
   return nullptr;

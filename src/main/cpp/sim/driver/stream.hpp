@@ -55,9 +55,9 @@ StreamPtr find_stream(CUstream handle);
 /// The same, for a call that adds to the stream or waits for it.
 StreamPtr stream_for_work(CUstream handle);
 
-/// Waits while the stream's queue is full, or a free keeps new work out. Stream-ordered
-/// allocations and frees are not work.
-void wait_for_room(Stream& stream, bool is_work = true);
+/// Waits while the stream's queue has no room for `bytes`, or a free keeps new work out.
+/// Stream-ordered allocations and frees are not work.
+void wait_for_room(Stream& stream, bool is_work = true, std::size_t bytes = kPlaceBytes);
 
 /// Waits while any call in the context is blocked on a full queue.
 void wait_for_blocked_calls(Context& context);

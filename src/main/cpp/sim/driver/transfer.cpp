@@ -33,6 +33,10 @@ std::uint64_t span_of(const Side& side, Shape shape) {
   return slices + rows + shape.width;
 }
 
+bool is_registered(const AllocationPtr& allocation) {
+  return allocation && allocation->type == Allocation::Type::kRegistered;
+}
+
 /// The allocation that holds all of one side, or null for pageable memory.
 AllocationPtr locate(const Side& side, Shape shape) {
   const std::uint64_t span = span_of(side, shape);
@@ -43,9 +47,20 @@ AllocationPtr locate(const Side& side, Shape shape) {
     violate(CUDA_ERROR_INVALID_VALUE, hex(side.address) + " lies " + describe_stray(side.address));
   }
   if (span > allocation->end - side.address) {
+    // The caller's memory may well go on, in a registration that another library made.
+    const AllocationPtr next = allocation_at(allocation->end);
+    require(!is_registered(allocation) || !is_registered(next));
     violate(CUDA_ERROR_INVALID_VALUE, std::to_string(span) + " bytes at offset " +
                                           std::to_string(side.address - allocation->begin) +
                                           " overrun " + describe_size(*allocation));
+  }
+  return allocation;
+}
+
+AllocationPtr locate_target(const Side& side, Shape shape) {
+  AllocationPtr allocation = locate(side, shape);
+  if (allocation && allocation->read_only()) {
+    violate(CUDA_ERROR_INVALID_VALUE, hex(side.address) + " was registered as read-only");
   }
   return allocation;
 }
@@ -101,11 +116,11 @@ StreamPtr stream_for_transfer(StreamChoice choice) {
 }
 
 void enqueue_transfer(Stream& stream, std::vector<AllocationPtr> named, bool waits,
-                      std::function<void(Access&)> run) {
+                      std::size_t queue_bytes, std::function<void(Access&)> run) {
   std::erase(named, nullptr);
-  const OperationPtr operation = enqueue(
-      stream,
-      std::make_shared<Work>(Work{Work::Type::kTransfer, std::move(named), std::move(run)}));
+  const OperationPtr operation =
+      enqueue(stream, std::make_shared<Work>(Work{Work::Type::kTransfer, std::move(named),
+                                                  std::move(run), queue_bytes}));
   if (!waits) return;
   wait_for(operation);
   require_usable(*stream.context);
@@ -113,12 +128,20 @@ void enqueue_transfer(Stream& stream, std::vector<AllocationPtr> named, bool wai
 
 bool on_device(const AllocationPtr& allocation) { return allocation && !allocation->on_host(); }
 
+/// Behind a stalled kernel an H100 queued 646 copies of 50 planes between the host and the device,
+/// 68 of 500 and 17 of 2,000. Within the device planes were free, but 200,000 rows took 4 places.
+std::size_t queue_bytes_of_copy(Shape shape, bool within_device) {
+  constexpr std::uint64_t kRowsPerPlace = 65536;
+  if (within_device) return round_up(shape.height, kRowsPerPlace) / kRowsPerPlace * kPlaceBytes;
+  return std::max<std::size_t>(kPlaceBytes, 380 + 118 * shape.depth);
+}
+
 }  // namespace
 
 void copy(Side target, Side source, Shape shape, StreamChoice choice) {
   const StreamPtr stream = stream_for_transfer(choice);
   if (is_empty(shape)) return;
-  const AllocationPtr to = locate(target, shape);
+  const AllocationPtr to = locate_target(target, shape);
   const AllocationPtr from = locate(source, shape);
   const std::uint64_t bytes = shape.width * shape.height * shape.depth;
   if (choice && (!to || !from)) count_pageable_copy();
@@ -139,12 +162,15 @@ void copy(Side target, Side source, Shape shape, StreamChoice choice) {
   const bool device_only = on_device(to) && on_device(from) &&
                            to->type != Allocation::Type::kManaged &&
                            from->type != Allocation::Type::kManaged;
-  const bool waits = pageable || (!choice && !device_only);
+  const bool host_only = !on_device(to) && !on_device(from);
+  const bool waits = pageable || host_only || (!choice && !device_only);
+  const std::size_t room = queue_bytes_of_copy(shape, on_device(to) && on_device(from));
   // Moving the vector keeps its address. Work is never copied.
-  enqueue_transfer(*stream, {to, from}, waits, [=, staged = std::move(staged)](Access& access) {
-    copy_rows(target, source, shape, access.halted());
-    if (!staged_whole) std::ranges::copy(staged, row_at(target, 0, 0));
-  });
+  enqueue_transfer(*stream, {to, from}, waits, room,
+                   [=, staged = std::move(staged)](Access& access) {
+                     copy_rows(target, source, shape, access.halted());
+                     if (!staged_whole) std::ranges::copy(staged, row_at(target, 0, 0));
+                   });
 }
 
 void fill(Side target, std::uint32_t value, unsigned element_size, Shape shape,
@@ -154,9 +180,9 @@ void fill(Side target, std::uint32_t value, unsigned element_size, Shape shape,
   require(!__builtin_mul_overflow(shape.width, element_size, &shape.width));
   require(target.address % element_size == 0 &&
           (shape.height == 1 || target.row_pitch % element_size == 0));
-  const AllocationPtr to = locate(target, shape);
+  const AllocationPtr to = locate_target(target, shape);
   const bool plain = to->type == Allocation::Type::kDevice;
-  enqueue_transfer(*stream, {to}, !choice && !plain, [=](Access& access) {
+  enqueue_transfer(*stream, {to}, !choice && !plain, kPlaceBytes, [=](Access& access) {
     for_each_stretch(shape, access.halted(), [&](auto x, auto y, auto z, auto bytes) {
       std::byte* begin = row_at(target, y, z) + x;
       if (plain && value == 0 && drop_pages(begin, bytes)) return;

@@ -23,12 +23,12 @@ struct Region {
   u64 shift = 0;
 };
 
-Region first_guess(Warp& warp, const Instruction& in, const Memory::Extent& recent) {
+Region first_guess(Warp& warp, const Instruction& in, const Memory::Extent& recent, bool writing) {
   if (in.space == Space::kShared) {
     const std::span<std::byte> shared = warp.block().shared();
     return {0, shared.size(), reinterpret_cast<u64>(shared.data())};
   }
-  if (in.space > Space::kGlobal) return {};
+  if (in.space > Space::kGlobal || (writing && recent.read_only)) return {};
   return {recent.begin, recent.end - recent.begin, 0};
 }
 
@@ -44,14 +44,14 @@ void each_place(Warp& warp, const Instruction& in, Mask lanes, u32 size, bool wr
   const auto starts_in = [size](const Region& region) {
     return region.size < size ? 0 : region.size - size + 1;
   };
-  Region region = first_guess(warp, in, recent);
+  Region region = first_guess(warp, in, recent, writing);
   u64 starts = starts_in(region);
   each_lane(lanes, [&](unsigned lane) {
     const u64 address = base.wide ? wide[lane] + offset : static_cast<u32>(narrow[lane] + offset);
     auto* place = reinterpret_cast<std::byte*>(address + region.shift);
     if (address - region.begin >= starts || (address & (size - 1)) != 0) [[unlikely]] {
       place = warp.locate(in, lane, in.space, address, size, writing);
-      region = first_guess(warp, in, recent);
+      region = first_guess(warp, in, recent, writing);
       starts = starts_in(region);
     }
     visit(lane, place);
@@ -173,6 +173,9 @@ std::byte* Warp::locate(const Instruction& in, unsigned lane, Space space, u64 a
       const std::lock_guard lock(grid().memory_mutex);
       refuse(CUDA_ERROR_ILLEGAL_ADDRESS, "illegal",
              grid().memory.describe(starts_inside ? extent.end : address));
+    }
+    if (writing && extent.read_only) {
+      refuse(CUDA_ERROR_ILLEGAL_ADDRESS, "illegal", "in memory that was registered as read-only");
     }
     return reinterpret_cast<std::byte*>(address);
   }

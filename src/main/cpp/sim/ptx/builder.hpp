@@ -87,6 +87,8 @@ bool decode_comparison(Builder& builder);
 bool decode_conversion(Builder& builder);
 bool decode_floating(Builder& builder);
 bool decode_integer(Builder& builder);
+bool decode_texture(Builder& builder);
+bool decode_surface(Builder& builder);
 
 /// A handler that does all 32 lanes at once, or null if this opcode or this CPU has none.
 Handler vector_handler(std::string_view opcode, const Instruction& instruction);

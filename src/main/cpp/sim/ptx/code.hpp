@@ -127,7 +127,7 @@ struct Instruction {
   bool guard_negated = false;
   std::uint8_t mode = 0;  ///< A variant, whose meaning belongs to the handler.
   Space space = Space::kGeneric;
-  u32 target = 0;  ///< An instruction, table, call, variable or special register.
+  u32 target = 0;  ///< An instruction, table, call, variable, special register or ImageAccess.
   Operand guard;
   std::array<Operand, 6> operands;  ///< The destination comes first.
   u32 rank = 0;                     ///< See rank_instructions.
@@ -141,6 +141,18 @@ struct Instruction {
   bool saturate = false;
   bool relu = false;
   bool ordered = false;  ///< A volatile or atomic access, which another thread may be answering.
+};
+
+/// The operands of a texture or surface instruction, which are too many for an Instruction.
+struct ImageAccess {
+  bool is_surface = false;
+  unsigned dimensions = 0;
+  std::optional<Image::Layout> layout;  ///< What the object must be over. A query takes any.
+  Operand object;
+  Operand layer;
+  std::array<Operand, 3> coordinates;
+  std::array<Operand, 3> offsets;
+  std::array<Operand, 4> values;
 };
 
 /// A place in a function's part of local memory.
@@ -214,6 +226,7 @@ struct Module {
   unsigned target = 0;
   std::vector<Function> functions;
   std::vector<Row> constants;
+  std::vector<ImageAccess> image_accesses;
   std::vector<SharedVariable> shared_variables;
   std::vector<VariableInfo> variables;
   std::vector<InitialValue> initial_values;  ///< One for each of `variables`.

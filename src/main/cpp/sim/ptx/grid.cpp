@@ -187,4 +187,11 @@ Memory::Extent Worker::find(u64 address) {
   return extent;
 }
 
+const Sampler& Worker::find_image_object(u64 handle) {
+  const auto known = image_objects_.find(handle);
+  if (known != image_objects_.end()) return known->second;
+  const std::lock_guard lock(grid.memory_mutex);
+  return image_objects_.emplace(handle, grid.memory.find_image_object(handle)).first->second;
+}
+
 }  // namespace cleat::sim::ptx

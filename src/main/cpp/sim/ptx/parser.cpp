@@ -12,6 +12,7 @@ namespace {
 constexpr u64 kMaxParameterBytes = 32764;
 constexpr u64 kMaxFrameBytes = u64{1} << 24;
 constexpr std::size_t kMaxTerms = 4096;
+constexpr std::size_t kMaxBracketedTerms = 3;
 
 class Parser {
  public:
@@ -319,21 +320,30 @@ class Parser {
     return terms;
   }
 
-  Term read_term() {
-    Term term{.kind = Term::kList};
-    if (lexer_.accept("[")) {
-      term = read_atom();
-      term.bracketed = true;
-      // Only textures and surfaces have more than an address here.
-      if (lexer_.peek() == ",") throw Unsupported{};
-      lexer_.expect("]");
-    } else if (lexer_.peek() == "{" || lexer_.peek() == "(") {
-      const std::string_view closer = lexer_.take() == "{" ? "}" : ")";
-      if (lexer_.peek() != closer) term.items = read_terms(false);
-      lexer_.expect(closer);
-    } else {
-      term = read_atom();
+  Term read_list_or_atom() {
+    if (lexer_.peek() != "{" && lexer_.peek() != "(") return read_atom();
+    Term list{.kind = Term::kList};
+    const std::string_view closer = lexer_.take() == "{" ? "}" : ")";
+    if (lexer_.peek() != closer) list.items = read_terms(false);
+    lexer_.expect(closer);
+    return list;
+  }
+
+  /// An address, or a list of an object and its coordinates.
+  Term read_bracketed() {
+    Term term = read_atom();
+    if (lexer_.peek() == ",") term = {.kind = Term::kList, .items = {term}};
+    while (lexer_.accept(",")) {
+      if (term.items.size() == kMaxBracketedTerms) reject("too many operands");
+      term.items.push_back(read_list_or_atom());
     }
+    lexer_.expect("]");
+    term.bracketed = true;
+    return term;
+  }
+
+  Term read_term() {
+    Term term = lexer_.accept("[") ? read_bracketed() : read_list_or_atom();
     if (!lexer_.accept("|")) return term;
     return {.kind = Term::kList, .items = {std::move(term), read_atom()}};
   }

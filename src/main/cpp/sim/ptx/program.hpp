@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/ptx/image.hpp"
+
 /// The PTX interpreter, as the simulated driver sees it. A device address is a host address.
 namespace cleat::sim::ptx {
 
@@ -27,6 +29,7 @@ class Memory {
   struct Extent {
     std::uint64_t begin = 0;
     std::uint64_t end = 0;
+    bool read_only = false;
   };
 
   virtual ~Memory() = default;
@@ -37,6 +40,10 @@ class Memory {
 
   /// Where a bad address lies, such as "4 bytes past a 1024-byte allocation" or "in freed memory".
   virtual std::string describe(std::uint64_t address) = 0;
+
+  /// A texture or surface object, which a launch may remember too. Throws Failure, with the reason,
+  /// if the handle names none that the launch may use.
+  virtual ImageObject find_image_object(std::uint64_t handle) = 0;
 };
 
 struct Parameter {

@@ -40,7 +40,7 @@ struct Term {
   u32 index = 0;
   u32 size = 0;  ///< Of a local variable.
   u64 offset = 0;
-  std::vector<Term> items;  ///< {a, b}, (a, b) and a|b alike.
+  std::vector<Term> items;  ///< {a, b}, (a, b), [a, b] and a|b alike.
 };
 
 /// An instruction's dotted name. Decoding takes away each modifier that it understands, and one

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sim/ptx/code.hpp"
+#include "sim/ptx/sampler.hpp"
 
 /// A launch in progress. A Grid is shared by a few Workers, one for each host thread. A worker
 /// holds Blocks, which hold Warps, and all of them can be set aside and resumed, so a thread of
@@ -60,6 +61,8 @@ class Worker {
   Memory::Extent& recent_extent(const Instruction& in) {
     return recent_extents_[in.rank % recent_extents_.size()];
   }
+  /// Asks the driver only the first time. Throws its Failure.
+  const Sampler& find_image_object(u64 handle);
   std::span<std::byte> parameters() { return parameters_; }
 
   Grid& grid;
@@ -72,6 +75,7 @@ class Worker {
   std::vector<std::unique_ptr<Frame>> frames_;
   std::vector<Frame*> free_frames_;
   std::vector<Memory::Extent> extents_;
+  std::unordered_map<u64, Sampler> image_objects_;
 };
 
 /// Why a warp or a block gave up its host thread. Each is more eager to go on than the one before.
