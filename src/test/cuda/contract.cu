@@ -40,4 +40,23 @@ __global__ void bump_counters() {
 }
 
 __global__ void store_through(int** target, int value) { **target = value; }
+
+__global__ void sample(cudaTextureObject_t texture, float x, float y, float* value) {
+  *value = tex2D<float>(texture, x, y);
+}
+
+__global__ void paint(cudaSurfaceObject_t surface, int byte, int y, float value) {
+  surf2Dwrite(value, surface, byte, y);
+}
+
+// It samples until `flags[0]` releases it, and sets flags[1] once it has.
+__global__ void keep_sampling(cudaTextureObject_t texture, volatile int* flags,
+                              unsigned long long timeout) {
+  const unsigned long long start = nanoseconds();
+  do {
+    flags[2] = tex2D<int>(texture, 0, 0);
+    flags[1] = 1;
+    __nanosleep(20000);
+  } while (flags[0] == 0 && nanoseconds() - start < timeout);
+}
 }

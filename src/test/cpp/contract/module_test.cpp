@@ -10,7 +10,7 @@ using Modules = GpuTest;
 TEST_F(Modules, ListTheirKernelsUnloadedAndLoadOneWithoutWaiting) {
   unsigned count = 0;
   EXPECT_OK(cuModuleGetFunctionCount(&count, module));
-  ASSERT_EQ(count, 5);
+  ASSERT_EQ(count, 8);
   std::vector<CUfunction> functions(count);
   EXPECT_OK(cuModuleEnumerateFunctions(functions.data(), count, module));
   const auto unused = std::ranges::find_if(functions, [](CUfunction function) {

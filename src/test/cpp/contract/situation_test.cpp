@@ -1,13 +1,16 @@
 // Each everyday call in each awkward situation.
 #include <future>
 
-#include "harness.hpp"
+#include "images.hpp"
 
 namespace contract {
 namespace {
 
 constexpr CUmemPoolProps kDevicePool = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                         .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};
+
+constexpr CUDA_ARRAY3D_DESCRIPTOR kSmallArray = {4, 4, 0, CU_AD_FORMAT_FLOAT, 1, 0};
+constexpr CUDA_TEXTURE_DESC kPlainSampling{};
 
 /// Releases `handle` if there is one, and forgets it if that worked.
 template <typename Handle, typename Release>
@@ -28,6 +31,10 @@ struct Props {
     EXPECT_OK(gone(executable, cuGraphExecDestroy));
     EXPECT_OK(gone(graph, cuGraphDestroy));
     EXPECT_OK(gone(module, cuModuleUnload));
+    EXPECT_OK(gone(texture, cuTexObjectDestroy));
+    EXPECT_OK(gone(surface, cuSurfObjectDestroy));
+    EXPECT_OK(gone(array, cuArrayDestroy));
+    EXPECT_OK(cuArrayDestroy(viewed.res.array.hArray));
     EXPECT_OK(gone(memory, cuMemFree));
     EXPECT_OK(gone(pooled, cuMemFree));
     EXPECT_OK(gone(pinned, cuMemFreeHost));
@@ -42,6 +49,9 @@ struct Props {
     EXPECT_OK(gone(made_executable, cuGraphExecDestroy));
     EXPECT_OK(gone(made_module, cuModuleUnload));
     EXPECT_OK(gone(made_library, cuLibraryUnload));
+    EXPECT_OK(gone(made_texture, cuTexObjectDestroy));
+    EXPECT_OK(gone(made_surface, cuSurfObjectDestroy));
+    EXPECT_OK(gone(made_array, cuArrayDestroy));
     EXPECT_OK(gone(made_memory, cuMemFree));
     EXPECT_OK(gone(made_pinned, cuMemFreeHost));
     EXPECT_OK(gone(made_registered, cuMemHostUnregister));
@@ -57,6 +67,9 @@ struct Props {
     unless(stream, [&] { return cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING); });
     unless(event, [&] { return cuEventCreate(&event, 0); });
     unless(memory, [&] { return cuMemAlloc(&memory, 64); });
+    unless(array, [&] { return cuArray3DCreate(&array, &kSmallArray); });
+    unless(texture, [&] { return cuTexObjectCreate(&texture, &viewed, &kPlainSampling, nullptr); });
+    unless(surface, [&] { return cuSurfObjectCreate(&surface, &viewed); });
     unless(pinned, [&] { return cuMemAllocHost(&pinned, 64); });
     unless(registered,
            [&] { return cuMemHostRegister(registered = pages[0], sizeof pages[0], 0); });
@@ -99,6 +112,10 @@ struct Props {
   CUevent event{}, made_event{};
   CUdeviceptr memory{}, pooled{}, made_memory{}, address_out{};
   void *pinned{}, *made_pinned{}, *registered{}, *made_registered{};
+  CUDA_RESOURCE_DESC viewed = resource_of(float_array(4, 4, 0, CUDA_ARRAY3D_SURFACE_LDST));
+  CUarray array{}, made_array{};
+  CUtexObject texture{}, made_texture{};
+  CUsurfObject surface{}, made_surface{};
   CUmemoryPool empty_pool{}, made_pool{};
   CUmodule module{}, made_module{};
   CUlibrary made_library{};
@@ -170,6 +187,13 @@ const Call kCalls[] = {
                cuMemAllocManaged(&p.made_memory, 64, CU_MEM_ATTACH_GLOBAL)),
     CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.memory, cuMemFree)),
     CLEAT_CALL(800, 900, 0, 700, kReturns, cuMemFree(0)),
+    CLEAT_CALL(800, 900, 201, 700, kReturns, cuArray3DCreate(&p.made_array, &kSmallArray)),
+    CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.array, cuArrayDestroy)),
+    CLEAT_CALL(800, 0, 201, 700, kReturns,
+               cuTexObjectCreate(&p.made_texture, &p.viewed, &kPlainSampling, nullptr)),
+    CLEAT_CALL(800, 0, 201, 700, kReturns, gone(p.texture, cuTexObjectDestroy)),
+    CLEAT_CALL(800, 0, 201, 700, kReturns, cuSurfObjectCreate(&p.made_surface, &p.viewed)),
+    CLEAT_CALL(800, 0, 201, 700, kReturns, gone(p.surface, cuSurfObjectDestroy)),
     CLEAT_CALL(800, 900, 201, 700, kReturns, cuMemAllocHost(&p.made_pinned, 64)),
     CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.pinned, cuMemFreeHost)),
     CLEAT_CALL(800, 900, 201, 700, kReturns, p.register_page()),

@@ -1,7 +1,7 @@
 // Misuse that only the simulator reports.
 #include <sys/syscall.h>
 
-#include "harness.hpp"
+#include "images.hpp"
 
 namespace contract {
 namespace {
@@ -191,6 +191,79 @@ TEST_F(Strictness, MakesTheHostFaultOnPinnedMemoryThatWasFreed) {
   EXPECT_EQ(syscall(SYS_write, ends[1], pinned, 4), -1);
   EXPECT_EQ(errno, EFAULT);
   for (const int end : ends) close(end);
+}
+
+TEST_F(Strictness, ReportsATextureThatWasDestroyedBeforeItsKernelRan) {
+  expect_fault("kernel sample.*illegal texture access: the object .* has been destroyed",
+               [](Gpu& gpu) {
+                 const CUtexObject texture = texture_over(resource_of(float_array(4, 4)));
+                 const Stall kernel = gpu.stall(gpu.stream);
+                 start_sample(gpu, texture);
+                 EXPECT_OK(cuTexObjectDestroy(texture));
+                 kernel.release();
+               });
+}
+
+TEST_F(Strictness, ReportsATextureThatIsDestroyedUnderARunningKernel) {
+  expect_report("texture object .* was destroyed while a running kernel uses it", [](Gpu& gpu) {
+    const CUtexObject texture = texture_over(resource_of(float_array(4, 4)));
+    int* flags = gpu.pinned_ints(3);
+    EXPECT_OK(
+        launch(kernel_named(gpu, "keep_sampling"), 1, gpu.stream, texture, flags, 30'000'000'000));
+    EXPECT_TRUE(eventually([&] { return std::atomic_ref(flags[1]) != 0; }));
+    EXPECT_OK(cuTexObjectDestroy(texture));
+    std::atomic_ref<int>(flags[0]).store(1);
+    EXPECT_OK(cuCtxSynchronize());
+  });
+}
+
+TEST_F(Strictness, ReportsATextureWhoseArrayIsGoneThoughAnotherHasItsPlace) {
+  expect_fault("kernel sample.*lie in freed memory \\(a 64-byte array\\)", [](Gpu& gpu) {
+    CUarray array = float_array(4, 4);
+    const CUtexObject texture = texture_over(resource_of(array));
+    EXPECT_OK(cuArrayDestroy(array));
+    float_array(4, 4);
+    start_sample(gpu, texture);
+  });
+}
+
+TEST_F(Strictness, ReportsAnObjectOfTheWrongKindOrShape) {
+  expect_fault(
+      "kernel sample.*for a 1D or 2D image, and the object is over a 3D array",
+      [](Gpu& gpu) { start_sample(gpu, texture_over(resource_of(float_array(4, 4, 4)))); });
+  expect_fault("kernel paint.*illegal surface access: the object is a texture", [](Gpu& gpu) {
+    const CUtexObject texture = texture_over(resource_of(float_array(4, 4)));
+    EXPECT_OK(launch(kernel_named(gpu, "paint"), 1, gpu.stream, texture, 0, 0, 1.0F));
+  });
+}
+
+TEST_F(Strictness, ReportsAMisalignedSurfaceAccess) {
+  expect_report("kernel paint.*misaligned surface access of 4 bytes at byte 2", [](Gpu& gpu) {
+    const CUsurfObject surface = surface_over(float_array(4, 4, 0, CUDA_ARRAY3D_SURFACE_LDST));
+    EXPECT_OK(launch(kernel_named(gpu, "paint"), 1, gpu.stream, surface, 2, 0, 1.0F));
+    EXPECT_STATUS(cuCtxSynchronize(), MISALIGNED_ADDRESS);
+  });
+}
+
+TEST_F(Strictness, ReportsATextureThatOverrunsItsMemory) {
+  expect_report("cuTexObjectCreate: a texture of 64 bytes overruns a 63-byte", [](Gpu& gpu) {
+    const CUDA_RESOURCE_DESC resource = pitched_resource(gpu.device_memory(63));
+    const CUDA_TEXTURE_DESC sampling{};
+    CUtexObject texture = 0;
+    EXPECT_STATUS(cuTexObjectCreate(&texture, &resource, &sampling, nullptr), INVALID_VALUE);
+  });
+}
+
+TEST_F(Strictness, ReportsAWriteToMemoryThatWasRegisteredAsReadOnly) {
+  static int number = 0;
+  expect_fault("kernel append_digit.*illegal write.*registered as read-only", [](Gpu& gpu) {
+    EXPECT_OK(cuMemHostRegister(&number, sizeof number, CU_MEMHOSTREGISTER_READ_ONLY));
+    EXPECT_OK(launch(gpu.append_digit, 1, gpu.stream, &number, 1));
+  });
+  expect_report("cuMemcpyDtoH: .* was registered as read-only", [](Gpu& gpu) {
+    EXPECT_OK(cuMemHostRegister(&number, sizeof number, CU_MEMHOSTREGISTER_READ_ONLY));
+    EXPECT_STATUS(cuMemcpyDtoH(&number, gpu.device_memory(4), 4), INVALID_VALUE);
+  });
 }
 
 TEST_F(Strictness, NamesWhatItDoesNotSimulate) {

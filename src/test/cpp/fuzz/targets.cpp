@@ -24,6 +24,21 @@ std::string check_image(std::string_view file) {
   return std::move(image.bytes);
 }
 
+/// Objects 0 to 4 are textures of each layout, in various formats and modes. 5 to 9 are surfaces.
+void add_image_objects(sim::ptx::HostDevice& device) {
+  using namespace sim::ptx;
+  for (unsigned index = 0; index < 10; ++index) {
+    Image image{
+        .layout = static_cast<Image::Layout>(index % 5),
+        .format = {static_cast<TexelFormat::Kind>(index % 3), 4U >> index % 2, 1U << index % 3},
+        .size = {7, 3, 2}};
+    image.pitch = image.row_bytes();
+    image.address = reinterpret_cast<std::uint64_t>(device.allocate<char>(6 * image.pitch));
+    const Sampling sampling{{AddressMode::kMirror, AddressMode::kBorder}, true, index % 2 == 0};
+    device.image_objects.push_back({index >= 5, image, sampling});
+  }
+}
+
 void run_kernels(const Program& program, sim::ptx::HostDevice& device) {
   auto* buffer = device.allocate<std::uint64_t>(512);
   for (std::size_t index = 0; index < program.kernels().size(); ++index) {
@@ -44,6 +59,7 @@ void run_briefly(const std::shared_ptr<const Program>& program) {
   for (const auto& variable : program->variables()) bytes += variable.size;
   if (bytes > 1 << 20) return;
   sim::ptx::HostDevice device(program);
+  add_image_objects(device);
   auto launches = std::async(std::launch::async, [&] { run_kernels(*program, device); });
   launches.wait_for(std::chrono::milliseconds(20));
   device.cancelled = true;

@@ -141,6 +141,20 @@ TEST(Loading, RefusesPtxForANewerDevice) {
                  [] { Program::load(".version 9.0\n.target sm_100a\n", CUDA_VERSION); });
 }
 
+TEST(Loading, NamesTheTextureAndSurfaceFormsThatItDoesNotSupport) {
+  for (const auto& [form, phrase] :
+       {std::pair{"sust.p.1d.b32.trap [%d0, {%r0}], {%r1};", "'sust.p.1d.b32.trap'"},
+        {"sured.b.add.1d.u32.trap [%d0, {%r0}], %r1;", "'sured.b.add.1d.u32.trap'"},
+        {"txq.filter_mode.b32 %r0, [%d0];", "'txq.filter_mode.b32'"},
+        {"tex.1d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%d0, {%r0}], %r1;", "a depth comparison"},
+        {"tex.1d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%d0, %d1, {%r0}];", "a separate sampler"}}) {
+    expect_failure(CUDA_ERROR_NOT_SUPPORTED, {phrase}, [text = kernel(form)] { words_from(text); });
+  }
+  expect_failure(CUDA_ERROR_INVALID_PTX, {"wrong length"}, [] {
+    program_of(kernel("tex.3d.v4.f32.f32 {%r0, %r1, %r2, %r3}, [%d0, {%r0, %r1}];"));
+  });
+}
+
 TEST(Loading, RefusesOnlyTheKernelsThatReachAnUnsupportedInstruction) {
   HostDevice device(program_of(
       ".func f() { .reg .f32 %f<4>; .reg .b64 %t;\n"

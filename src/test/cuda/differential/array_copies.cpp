@@ -87,7 +87,10 @@ static void exercise_volumes(cudaStream_t stream) {
   across.dstPtr = {};
   across.dstArray = new_array({8, 0, 0, 0, cudaChannelFormatKindSigned}, {64, 8, 4});
   TRY(cudaMemcpy3D, &across);
+}
 
+static void exercise_compressed_copies() {
+  char* host = host_bytes(2048, 7);
   cudaArray_t blocks =
       new_array({8, 8, 8, 8, cudaChannelFormatKindUnsignedBlockCompressed1}, {16, 8, 0});
   TRY(cudaMemcpy2DToArray, blocks, 0, 0, host, 32, 32, 2, kToDevice);
@@ -134,7 +137,14 @@ static void exercise_batches(cudaArray_t array, cudaStream_t stream) {
   TRY(cudaMemcpy3DBatchAsync, 2, nullptr, 0, stream);
 }
 
-CASE(array_copies, kTwinned) {
+CASE(batched_and_compressed_copies, kTwinned) {
+  cudaArray_t array = new_array(kByte4, {16, 8, 0});
+  OK(cudaMemcpy2DToArray, array, 0, 0, host_bytes(512, 1), 64, 64, 8, kToDevice);
+  exercise_batches(array, ordered_stream());
+  exercise_compressed_copies();
+}
+
+CASE(array_copies, kSimulated | kTwinned) {
   cudaStream_t stream = ordered_stream();
   cudaArray_t array = new_array(kByte4, {16, 8, 0}), other = new_array(kByte4, {16, 8, 0});
   char* host = host_bytes(1024, 1);
@@ -164,7 +174,6 @@ CASE(array_copies, kTwinned) {
   TRY(cudaMemcpy2DArrayToArray, other, 0, 0, array, 0, 0, 32, 2, kToHost);
   TRY(cudaMemcpy2DArrayToArray, other, 0, 0, array, 0, 0, 32, 9, kOnDevice);
   TRY(cudaMemcpy2DArrayToArray, other, 0, 0, nullptr, 0, 0, 0, 0, kOnDevice);
-  exercise_batches(array, stream);
   exercise_volumes(stream);
   exercise_rows(array, other, stream);
 }

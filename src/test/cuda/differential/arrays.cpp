@@ -1,4 +1,6 @@
 // Arrays and mipmapped arrays: formats, shapes and what they report.
+#include <initializer_list>
+
 #include "fixtures.hpp"
 
 static void show_array(cudaArray_t array) {
@@ -22,24 +24,22 @@ static void try_format(const cudaChannelFormatDesc& asked) {
   OK(cudaFreeArray, array);
 }
 
-static void exercise_formats() {
-  DO(cudaCreateChannelDesc, 1, 2, 3, 4, cudaChannelFormatKindNone);
-  SHOW(cudaCreateChannelDesc(1, 2, 3, 4, cudaChannelFormatKindNone));
+static void exercise_formats(int first_kind, int last_kind) {
   constexpr int kWidths[][4] = {{8, 0, 0, 0},  {8, 8, 0, 0},     {8, 8, 8, 0},    {8, 8, 8, 8},
                                 {16, 0, 0, 0}, {16, 16, 0, 0},   {16, 16, 16, 0}, {16, 16, 16, 16},
                                 {32, 0, 0, 0}, {32, 32, 32, 32}, {10, 10, 10, 2}, {8, 16, 0, 0},
                                 {8, 0, 8, 0},  {64, 0, 0, 0},    {0, 0, 0, 0}};
-  for (int kind = 0; kind <= cudaChannelFormatKindUnsignedNormalized1010102 + 1; ++kind) {
+  for (int kind = first_kind; kind <= last_kind; ++kind) {
     for (const auto& bits : kWidths) {
       try_format({bits[0], bits[1], bits[2], bits[3], static_cast<cudaChannelFormatKind>(kind)});
     }
   }
 }
 
-static void exercise_shapes() {
+static void exercise_shapes(std::initializer_list<unsigned> all_flags) {
   constexpr cudaExtent kShapes[] = {{16, 0, 0}, {16, 8, 0}, {16, 8, 4}, {16, 0, 4},     {8, 8, 6},
                                     {8, 8, 12}, {0, 0, 0},  {0, 8, 0},  {1 << 20, 8, 0}};
-  for (unsigned flags : {0U, 1U, 2U, 4U, 5U, 8U, kBadFlags}) {
+  for (unsigned flags : all_flags) {
     for (const cudaExtent& shape : kShapes) {
       cudaArray_t array = nullptr;
       NOTE("%zu %zu %zu, flags %u", shape.width, shape.height, shape.depth, flags);
@@ -91,9 +91,30 @@ static void exercise_mipmaps() {
   TRY(cudaFreeMipmappedArray, nullptr);
 }
 
-CASE(arrays, kGpuOnly) {
-  exercise_formats();
-  exercise_shapes();
+CASE(arrays, kSimulated) {
+  DO(cudaCreateChannelDesc, 1, 2, 3, 4, cudaChannelFormatKindNone);
+  SHOW(cudaCreateChannelDesc(1, 2, 3, 4, cudaChannelFormatKindNone));
+  exercise_formats(cudaChannelFormatKindSigned, cudaChannelFormatKindNone);
+  exercise_shapes(
+      {0, cudaArrayLayered, cudaArraySurfaceLoadStore, cudaArrayTextureGather, kBadFlags});
+  cudaArray_t plain = new_array(kFloat1, {16, 8, 0});
+  cudaArray_t array = nullptr;
+  TRY(cudaArrayGetInfo, nullptr, nullptr, nullptr, plain);
+  TRY(cudaGetChannelDesc, nullptr, plain);
+  TRY(cudaMallocArray, &array, &kFloat1, 0, 0, 0);
+  TRY(cudaMallocArray, &array, &kFloat1, 8, 8, cudaArrayLayered);
+  TRY(cudaMallocArray, &array, &kFloat1, 8, 8, kBadFlags);
+  TRY(cudaMallocArray, nullptr, &kFloat1, 8, 8, 0);
+  TRY(cudaMalloc3DArray, nullptr, &kFloat1, {8, 8, 8}, 0);
+  TRY(cudaFreeArray, nullptr);
+  show_array(nullptr);
+  TRY(cudaMallocArray, &array, nullptr, 8, 8, 0);
+  TRY(cudaMalloc3DArray, &array, nullptr, {8, 8, 8}, 0);
+}
+
+CASE(special_arrays, kGpuOnly) {
+  exercise_formats(cudaChannelFormatKindNV12, cudaChannelFormatKindUnsignedNormalized1010102 + 1);
+  exercise_shapes({cudaArrayCubemap, cudaArrayCubemap | cudaArrayLayered});
   exercise_mipmaps();
   cudaArray_t plain = new_array(kFloat1, {16, 8, 0});
   cudaArray_t array = nullptr;
@@ -120,15 +141,4 @@ CASE(arrays, kGpuOnly) {
     }
   }
   TRY(cudaArrayGetPlane, &array, plain, 0);
-  TRY(cudaArrayGetInfo, nullptr, nullptr, nullptr, plain);
-  TRY(cudaGetChannelDesc, nullptr, plain);
-  TRY(cudaMallocArray, &array, &kFloat1, 0, 0, 0);
-  TRY(cudaMallocArray, &array, &kFloat1, 8, 8, cudaArrayLayered);
-  TRY(cudaMallocArray, &array, &kFloat1, 8, 8, kBadFlags);
-  TRY(cudaMallocArray, nullptr, &kFloat1, 8, 8, 0);
-  TRY(cudaMalloc3DArray, nullptr, &kFloat1, {8, 8, 8}, 0);
-  TRY(cudaFreeArray, nullptr);
-  show_array(nullptr);
-  TRY(cudaMallocArray, &array, nullptr, 8, 8, 0);
-  TRY(cudaMalloc3DArray, &array, nullptr, {8, 8, 8}, 0);
 }

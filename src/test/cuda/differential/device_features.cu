@@ -1,4 +1,4 @@
-// Kernels that need a real GPU, kept in a module of their own, and managed variables.
+// Kernels for textures and for what needs a real GPU, in a module of their own; managed variables.
 #include <cooperative_groups.h>
 
 #include "fixtures.hpp"

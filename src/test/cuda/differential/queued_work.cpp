@@ -187,7 +187,7 @@ CASE(pool_memory_in_a_callback, kSimulated | kFrees) {
   OK(cudaFreeAsync, pooled, stream);
 }
 
-CASE(array_frees_behind_work, kGpuOnly) {
+CASE(array_frees_behind_work, kSimulated) {
   cudaStream_t stream = new_stream(cudaStreamNonBlocking);
   cudaArray_t array = new_array(kFloat1, {64, 64, 0});
   char filled = 0;

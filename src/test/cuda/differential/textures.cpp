@@ -1,4 +1,6 @@
 // Texture and surface objects.
+#include <initializer_list>
+
 #include "fixtures.hpp"
 
 static void show_resource(const cudaResourceDesc& got, const cudaResourceDesc& given) {
@@ -86,17 +88,8 @@ static void exercise_linear_textures(const float* ramp) {
   TRY(cudaDeviceGetTexture1DLinearMaxWidth, nullptr, &kFloat1, 0);
 }
 
-static void exercise_read_modes() {
-  constexpr cudaChannelFormatDesc kFormats[] = {
-      kByte4,
-      kFloat1,
-      {16, 0, 0, 0, cudaChannelFormatKindSigned},
-      {32, 0, 0, 0, cudaChannelFormatKindUnsigned},
-      {16, 0, 0, 0, cudaChannelFormatKindFloat},
-      {8, 0, 0, 0, cudaChannelFormatKindUnsignedNormalized8X1},
-      {8, 8, 8, 8, cudaChannelFormatKindUnsignedBlockCompressed1},
-      {16, 16, 16, 0, cudaChannelFormatKindUnsignedBlockCompressed6H}};
-  for (const cudaChannelFormatDesc& format : kFormats) {
+static void exercise_read_modes(std::initializer_list<cudaChannelFormatDesc> formats) {
+  for (const cudaChannelFormatDesc& format : formats) {
     const cudaResourceDesc resource = array_resource(new_array(format, {8, 8, 0}));
     for (auto read : {cudaReadModeElementType, cudaReadModeNormalizedFloat}) {
       for (auto filter : {cudaFilterModePoint, cudaFilterModeLinear}) {
@@ -105,6 +98,9 @@ static void exercise_read_modes() {
       }
     }
   }
+}
+
+static void exercise_srgb() {
   const cudaResourceDesc colours = array_resource(new_array(kByte4, {8, 8, 0}));
   OK(cudaMemcpy2DToArray, colours.res.array.array, 0, 0, host_bytes(256, 1), 32, 32, 8, kToDevice);
   for (int srgb : {0, 1}) {
@@ -161,9 +157,24 @@ static void exercise_surfaces() {
   TRY(cudaCreateSurfaceObject, &surface, &resource);
 }
 
-CASE(textures_and_surfaces, kGpuOnly) {
-  float ramp[64];
+static const float* ramp_of_64() {
+  static float ramp[64];
   for (int i = 0; i < 64; ++i) ramp[i] = static_cast<float>(i);
+  return ramp;
+}
+
+CASE(special_textures, kGpuOnly) {
+  try_texture(array_resource(new_array(kFloat1, {8, 8, 6}, cudaArrayCubemap)),
+              {.seamlessCubemap = 1});
+  exercise_read_modes({{8, 0, 0, 0, cudaChannelFormatKindUnsignedNormalized8X1},
+                       {8, 8, 8, 8, cudaChannelFormatKindUnsignedBlockCompressed1},
+                       {16, 16, 16, 0, cudaChannelFormatKindUnsignedBlockCompressed6H}});
+  exercise_srgb();
+  exercise_mipmapped_textures(ramp_of_64());
+}
+
+CASE(textures_and_surfaces, kSimulated) {
+  const float* ramp = ramp_of_64();
   const cudaResourceDesc resource = array_resource(new_array(kFloat1, {8, 8, 0}));
   OK(cudaMemcpy2DToArray, resource.res.array.array, 0, 0, ramp, 32, 32, 8, kToDevice);
   cudaTextureObject_t texture = try_texture(resource, {.filterMode = cudaFilterModeLinear});
@@ -175,14 +186,15 @@ CASE(textures_and_surfaces, kGpuOnly) {
                                 .normalizedCoords = 1};
     SHOW(sample(try_texture(resource, edges), 1.3F, 0.2F));
   }
-  try_texture(array_resource(new_array(kFloat1, {8, 8, 6}, cudaArrayCubemap)),
-              {.seamlessCubemap = 1});
   try_texture(resource, {.addressMode = {kBadEnum}});
   try_texture(resource, {.filterMode = kBadEnum});
   try_texture(resource, {.readMode = kBadEnum});
   exercise_linear_textures(ramp);
-  exercise_read_modes();
-  exercise_mipmapped_textures(ramp);
+  exercise_read_modes({kByte4,
+                       kFloat1,
+                       {16, 0, 0, 0, cudaChannelFormatKindSigned},
+                       {32, 0, 0, 0, cudaChannelFormatKindUnsigned},
+                       {16, 0, 0, 0, cudaChannelFormatKindFloat}});
   exercise_surfaces();
 
   cudaTextureDesc sampling{};

@@ -3,8 +3,11 @@ set(optimised "${CLEAT_TEST_DIR}/varied.fatbin")
 set(debug "${CLEAT_TEST_DIR}/varied_debug.ptx")
 cleat_nvcc("${optimised}" "${kernels}" --fatbin -arch=compute_80)
 cleat_nvcc("${debug}" "${kernels}" --ptx -G -arch=compute_80)
+set(images "${CLEAT_TEST_DIR}/images.fatbin")
+cleat_nvcc("${images}" "${PROJECT_SOURCE_DIR}/src/test/cuda/images.cu" --fatbin -arch=compute_75)
 
-cleat_gtest(varied_test device.cpp kernels_test.cpp "${optimised}" "${debug}")
+cleat_gtest(varied_test device.cpp images_test.cpp kernels_test.cpp "${optimised}" "${debug}"
+            "${images}")
 set_target_properties(varied_test PROPERTIES UNITY_BUILD ON)
 add_dependencies(varied_test cleat_sim)
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 #include <string_view>
@@ -9,6 +10,8 @@
 #include "../files.hpp"
 
 namespace cleat::varied {
+
+constexpr std::size_t kArenaBytes = 32 << 20;
 
 // The second step lets cuda.h add a function's version to its name.
 #define CLEAT_SYMBOL(function) #function
@@ -37,7 +40,7 @@ Device::Device(std::string name, const std::string& path)
   CLEAT_CALL(cuInit, 0U);
   CLEAT_CALL(cuDevicePrimaryCtxRetain, &context_, 0);
   CLEAT_CALL(cuCtxSetCurrent, context_);
-  CLEAT_CALL(cuMemAlloc, &arena_, std::size_t{32} << 20);
+  CLEAT_CALL(cuMemAlloc, &arena_, kArenaBytes);
 }
 
 Device* Device::gpu() {
@@ -111,6 +114,54 @@ std::vector<Words> Device::run(CUmodule module, const std::vector<Job>& jobs) co
     next += job.out_words;
   }
   return outputs;
+}
+
+void Device::with_object(Image& image, const std::function<void(unsigned long long)>& use) const {
+  const CUDA_ARRAY3D_DESCRIPTOR& shape = image.descriptor;
+  const std::size_t height = std::max<std::size_t>(shape.Height, 1);
+  const std::size_t depth = std::max<std::size_t>(shape.Depth, 1);
+  const std::size_t row = image.texels.size() / height / depth;
+  const std::size_t pitch = (row + 31) / 32 * 32;
+  const CUdeviceptr memory = arena_ + kArenaBytes / 2;
+  CUarray array = nullptr;
+  CUDA_RESOURCE_DESC resource{image.resource, {.reserved = {}}};
+  if (image.resource == CU_RESOURCE_TYPE_ARRAY) {
+    CLEAT_CALL(cuArray3DCreate, &array, &shape);
+    resource.res.array.hArray = array;
+  } else if (image.resource == CU_RESOURCE_TYPE_LINEAR) {
+    resource.res.linear = {memory, shape.Format, shape.NumChannels, row};
+  } else {
+    resource.res.pitch2D = {memory, shape.Format, shape.NumChannels, shape.Width, height, pitch};
+  }
+  CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                     .srcHost = image.texels.data(),
+                     .srcPitch = row,
+                     .srcHeight = height,
+                     .dstMemoryType = array != nullptr ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_DEVICE,
+                     .dstHost = image.texels.data(),
+                     .dstDevice = memory,
+                     .dstArray = array,
+                     .dstPitch = pitch,
+                     .dstHeight = height,
+                     .WidthInBytes = row,
+                     .Height = height,
+                     .Depth = depth};
+  CLEAT_CALL(cuMemcpy3D, &copy);
+  unsigned long long object = 0;
+  if (image.sampling) {
+    CLEAT_CALL(cuTexObjectCreate, &object, &resource, &*image.sampling, nullptr);
+    use(object);
+    CLEAT_CALL(cuTexObjectDestroy, object);
+  } else {
+    CLEAT_CALL(cuSurfObjectCreate, &object, &resource);
+    use(object);
+    CLEAT_CALL(cuSurfObjectDestroy, object);
+    std::swap(copy.srcMemoryType, copy.dstMemoryType);
+    std::swap(copy.srcArray, copy.dstArray);
+    copy.dstPitch = row;
+    CLEAT_CALL(cuMemcpy3D, &copy);
+  }
+  if (array != nullptr) CLEAT_CALL(cuArrayDestroy, array);
 }
 
 #undef CLEAT_CALL

@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,15 @@ struct Job {
   const void* extra = nullptr;
 };
 
+/// Texels, and how a kernel sees them.
+struct Image {
+  CUDA_ARRAY3D_DESCRIPTOR descriptor{};
+  CUresourcetype resource = CU_RESOURCE_TYPE_ARRAY;
+  /// A texture's. Without it the object is a surface.
+  std::optional<CUDA_TEXTURE_DESC> sampling;
+  std::vector<std::uint8_t> texels;
+};
+
 /// Device 0 of one driver. The simulator and NVIDIA's driver can both be open at once.
 class Device {
  public:
@@ -42,6 +53,9 @@ class Device {
 
   /// Runs the jobs in turn, and returns the output of each.
   std::vector<Words> run(CUmodule module, const std::vector<Job>& jobs) const;
+
+  /// Calls `use` with a texture or surface object over the image. A surface is read back.
+  void with_object(Image& image, const std::function<void(unsigned long long)>& use) const;
 
  private:
   Device(std::string name, const std::string& path);
