@@ -22,7 +22,7 @@ inline constexpr std::uint16_t kLayered1d = 1 << 11;
 inline constexpr std::uint16_t kLayered2d = 1 << 12;
 inline constexpr std::uint16_t kOther = 1 << 13;
 
-/// The bits below these are VariableUse's own.
+/// The other bits are VariableUse's own.
 inline constexpr std::uint16_t kAll = (1 << 14) - (1 << 3);
 
 }  // namespace cleat::binary::image_use

@@ -42,6 +42,7 @@ struct ParameterType {
   std::size_t element_size = 0;
   /// Whether the code is seen to store through it. That outweighs a const, as for a mutable member.
   bool stored_through = false;
+  bool loaded_through = false;
   /// The bits of image_use, or 0 if it is not seen to be only a texture or a surface.
   std::uint16_t image_use = 0;
 };

@@ -69,6 +69,7 @@ std::vector<ParameterType> parameters_of(std::string_view symbol, std::string_vi
       if (!is_mangled && !uses[token].writes())
         types.back().pointee = ParameterType::Pointee::constant;
       types.back().stored_through = uses[token].is_seen_to_store();
+      types.back().loaded_through = (uses[token].bits & VariableUse::kSeenLoad) != 0;
       // A value that counts as written may go anywhere, and be used there in any other way.
       if (!uses[token].writes()) types.back().image_use = uses[token].bits & image_use::kAll;
     }
@@ -183,6 +184,7 @@ PtxOutline::BySymbol<VariableUse> PtxOutline::variables_of(const std::string& ke
     const auto& [symbol, facts] = *found;
     if (reached.insert(symbol).second) pending.push_back(&facts);
     if (facts.kind == Symbol::Kind::function || is_library_variable(symbol)) return;
+    use.bits &= VariableUse::kRead | VariableUse::kWrite | VariableUse::kSeenStore;
     variables[symbol].add(facts.kind == Symbol::Kind::constant ? VariableUse{VariableUse::kRead}
                                                                : use);
   };

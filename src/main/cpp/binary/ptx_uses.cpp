@@ -109,12 +109,12 @@ class AddressFlow {
     const auto open = std::ranges::find(operands, "[");
     const Tokens before(operands.begin(), open);
     const Tokens address(open, std::find(open, operands.end(), "]"));
-    add_use(address, VariableUse::kRead);
+    const bool is_parameter = std::ranges::count(before, ".param") > 0;
+    add_use(address, VariableUse::kRead | (is_parameter ? 0 : VariableUse::kSeenLoad));
     if (std::ranges::find_first_of(before, kWords) == before.end()) return;
     // A word that is loaded is a parameter's value, or may be an address in the same memory.
-    const std::uint16_t passed = std::ranges::count(before, ".param") > 0
-                                     ? kEveryUse
-                                     : VariableUse::kRead | VariableUse::kWrite;
+    const std::uint16_t passed =
+        is_parameter ? kEveryUse : VariableUse::kRead | VariableUse::kWrite;
     for (const std::string_view result : before) {
       if (is_ptx_name(result)) add_sources(result, address, passed);
     }

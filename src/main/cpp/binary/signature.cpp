@@ -161,6 +161,7 @@ bool may_be_the_same(const ParameterType& one, const ParameterType& other) {
 ParameterType combine(ParameterType declared, const ParameterType& known) {
   declared.size = known.size;
   declared.stored_through |= known.stored_through;
+  declared.loaded_through |= known.loaded_through;
   declared.image_use |= known.image_use;
   if (declared.stored_through && declared.pointee == ParameterType::Pointee::constant) {
     declared.pointee = ParameterType::Pointee::writable;

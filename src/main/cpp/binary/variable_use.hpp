@@ -10,6 +10,8 @@ struct VariableUse {
   static constexpr std::uint16_t kWrite = 2;
   /// With kWrite, where an instruction is seen to store there. kWrite alone may be a precaution.
   static constexpr std::uint16_t kSeenStore = 4;
+  /// With kRead, where an instruction is seen to load from there, and not to load a parameter.
+  static constexpr std::uint16_t kSeenLoad = 1 << 14;
 
   std::uint16_t bits = 0;
 

@@ -116,7 +116,7 @@ std::optional<std::uint64_t> convert_scalar(const cleat_value& value, const Para
     fits |= type.kind == boolean || type.kind == integer;
   } else if (value.kind == CLEAT_VALUE_TEXTURE || value.kind == CLEAT_VALUE_SURFACE) {
     fits |= type.kind == unsigned_integer || type.kind == signed_integer || type.kind == integer ||
-            type.kind == integer_or_pointer;
+            (type.kind == integer_or_pointer && !type.stored_through && !type.loaded_through);
   } else {
     fits = (fits || type.kind == pointer || type.kind == integer_or_pointer) && type.image_use == 0;
   }

@@ -26,7 +26,7 @@ std::uint16_t coordinates_that_work(const memory::Region& region, const cleat_te
     case CLEAT_ARRAY_LAYERED_2D:
       return image_use::kLayered2d;
     default:
-      return image_use::kFetch | image_use::k1d | image_use::k2d;
+      return image_use::k1d | image_use::k2d;
   }
 }
 

@@ -109,10 +109,11 @@ void refuse_host_access_in_capture(const memory::Region& region) {
   }
   for (const Ref<Queue>& stream : streams) {
     if (stream->capture_slot().capture_of_caller() == 0) continue;
-    throw StateError(
-        "The capture uses this pinned or managed buffer, and its work has not run. Read or write "
-        "the buffer "
-        "before the capture uses it, or after the graph has been launched.");
+    throw StateError(std::string("The capture uses this ") +
+                     (region.in_host_memory() ? "pinned" : "managed") +
+                     " buffer, and its work has not run. Read or write "
+                     "the buffer "
+                     "before the capture uses it, or after the graph has been launched.");
   }
 }
 

@@ -95,14 +95,11 @@ TEST_F(CInterface, AReleaseSignalServesOneWrapper) {
   EXPECT_EQ(kind_of(cleat_wrap_stream(Access::handle(gpu), 0, signal.get())), CLEAT_ERROR_STATE);
 }
 
-TEST_F(CInterface, ACopyWithNoDeviceSideIsRefused) {
+TEST_F(CInterface, ACopyWithinOneBufferOrWithNoneIsRefused) {
   const auto pinned = gpu.allocate_pinned(4);
   int pageable = 0;
-  const std::array sides{Access::span(pinned), cleat_host_span(&pageable, 4)};
-  for (const cleat_span& from : sides) {
-    for (const cleat_span& to : sides) {
-      EXPECT_EQ(kind_of(cleat_stream_copy(Access::handle(stream), from, to)), CLEAT_ERROR_ARGUMENT);
-    }
+  for (const cleat_span& side : {Access::span(pinned), cleat_host_span(&pageable, 4)}) {
+    EXPECT_EQ(kind_of(cleat_stream_copy(Access::handle(stream), side, side)), CLEAT_ERROR_ARGUMENT);
   }
 }
 

@@ -142,16 +142,21 @@ TEST_F(Frees, ABlockFromTheDriverApiIsDeferredToo) {
 }
 
 TEST_F(Frees, ArraysAreDeferredToo) {
-  if (simulated()) GTEST_SKIP() << "The simulator has no arrays.";
   const cudaChannelFormatDesc format{32, 0, 0, 0, cudaChannelFormatKindFloat};
   cudaArray_t array = nullptr;
-  cudaMipmappedArray_t mipmap = nullptr;
   ASSERT_OK(cudaMallocArray(&array, &format, 64, 64));
-  ASSERT_OK(cudaMallocMipmappedArray(&mipmap, &format, {64, 64, 0}, 3));
   const BlockedCallback blocked(stream);
   EXPECT_OK(cudaFreeArray(array));
-  EXPECT_OK(cudaFreeMipmappedArray(mipmap));
   EXPECT_EQ(cudaFreeArray(array), cudaErrorInvalidResourceHandle);
+}
+
+TEST_F(Frees, MipmapsAreDeferredToo) {
+  if (simulated()) GTEST_SKIP() << "The simulator has no mipmaps.";
+  const cudaChannelFormatDesc format{32, 0, 0, 0, cudaChannelFormatKindFloat};
+  cudaMipmappedArray_t mipmap = nullptr;
+  ASSERT_OK(cudaMallocMipmappedArray(&mipmap, &format, {64, 64, 0}, 3));
+  const BlockedCallback blocked(stream);
+  EXPECT_OK(cudaFreeMipmappedArray(mipmap));
   EXPECT_EQ(cudaFreeMipmappedArray(mipmap), cudaErrorInvalidResourceHandle);
 }
 

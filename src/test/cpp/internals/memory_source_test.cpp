@@ -95,7 +95,7 @@ TEST_P(Sources, TheHostCanTouchWhatTheTraitsSayItCan) {
   CUpointer_attribute name = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
   void* place = &type;
   ASSERT_EQ(cu.cuPointerGetAttributes(1, &name, &place, address), CUDA_SUCCESS);
-  EXPECT_EQ(type == CU_MEMORYTYPE_HOST, traits.host_accessible);
+  EXPECT_EQ(type == CU_MEMORYTYPE_HOST, lifetime::is_in_host_memory(traits.handle_kind));
   if (traits.host_accessible) {
     std::fill_n(reinterpret_cast<unsigned char*>(address), kBytes, 7);
     EXPECT_THAT(read(address), testing::Each(7));
@@ -134,8 +134,8 @@ TEST_P(Sources, AFootprintIsTheSizeRoundedUpByLessThanAPage) {
 TEST_P(Sources, NoRoomIsAZeroAndNoError) {
   const auto fail = reinterpret_cast<decltype(&cleat_sim_fail)>(driver::find("cleat_sim_fail"));
   if (fail == nullptr) GTEST_SKIP() << "A GPU's host would pin all of its memory first.";
-  const bool on_host = source->traits().host_accessible;
-  const char* plain = on_host ? "cuMemHostRegister" : "cuMemAlloc";
+  const char* plain = PerKind<const char*>{
+      {"cuMemAlloc", "cuMemHostRegister", "cuMemAllocManaged"}}[GetParam().kind];
   ASSERT_EQ(
       fail(GetParam().pooled ? "cuMemAllocFromPoolAsync" : plain, 1, CUDA_ERROR_OUT_OF_MEMORY), 0);
   EXPECT_EQ(source->allocate_now(idle, kBytes), 0);
@@ -159,7 +159,9 @@ INSTANTIATE_TEST_SUITE_P(Every, Sources,
                          testing::Values(SourceCase{MemoryKind::device, true, "DevicePools"},
                                          SourceCase{MemoryKind::pinned, true, "HostPool"},
                                          SourceCase{MemoryKind::device, false, "DeviceAllocations"},
-                                         SourceCase{MemoryKind::pinned, false, "RegisteredPages"}),
+                                         SourceCase{MemoryKind::pinned, false, "RegisteredPages"},
+                                         SourceCase{MemoryKind::managed, false,
+                                                    "ManagedAllocations"}),
                          [](const auto& each) { return each.param.name; });
 
 }  // namespace

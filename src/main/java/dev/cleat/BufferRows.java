@@ -1,6 +1,7 @@
 package dev.cleat;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import dev.cleat.internal.lifetime.Box;
 import dev.cleat.internal.lifetime.Region;
@@ -55,7 +56,7 @@ public final class BufferRows implements CudaMemory {
         shape.planes() == 1 && shape.rowPitch() > 0,
         "A texture of rows has one plane, and a pitch.");
     long extent = size() == 0 ? 0 : (shape.rows() - 1) * shape.rowPitch() + shape.rowBytes();
-    return new Texture(box.region().slice(0, extent), sampler, format, shape);
+    return new Texture(box.region().slice(0, extent), sampler, requireNonNull(format), shape);
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.cleat;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cleat.internal.lifetime.Handle;
 import dev.cleat.internal.lifetime.Region;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +59,7 @@ public final class DeviceBuffer implements CudaBuffer {
    *     does, and holds whole texels
    */
   public Texture texture(TexelFormat format, Sampler sampler) {
-    return new Texture(region().viewOf(this), sampler, format, null);
+    return new Texture(region().viewOf(this), sampler, requireNonNull(format), null);
   }
 
   @Override

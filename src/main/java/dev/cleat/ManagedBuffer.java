@@ -1,5 +1,7 @@
 package dev.cleat;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cleat.internal.bridge.Bridge;
 import dev.cleat.internal.copy.HostRange;
 import dev.cleat.internal.copy.Transfers;
@@ -40,7 +42,7 @@ public final class ManagedBuffer extends ArrayAccess implements CudaBuffer {
 
   /** {@return a view as {@link DeviceBuffer#texture} gives} */
   public Texture texture(TexelFormat format, Sampler sampler) {
-    return new Texture(region.viewOf(this), sampler, format, null);
+    return new Texture(region.viewOf(this), sampler, requireNonNull(format), null);
   }
 
   @Override

@@ -214,7 +214,10 @@ class ArraysTest extends GpuTestBase {
   }
 
   private static Object call(Object target, String name, Object... arguments) {
-    List<Class<?>> types = Arrays.stream(arguments).<Class<?>>map(Object::getClass).toList();
+    List<Class<?>> types =
+        Arrays.stream(arguments)
+            .<Class<?>>map(each -> each instanceof CudaMemory ? CudaMemory.class : each.getClass())
+            .toList();
     MethodType type =
         MethodType.methodType(name.equals("upload") ? DeviceBuffer.class : void.class, types);
     try {

@@ -225,6 +225,10 @@ class ContextTest extends GpuTestBase {
     Kernel kernel = module.kernel("nothing");
     NullPointerTester tester =
         new NullPointerTester()
+            .setDefault(CudaMemory.class, pinned)
+            .setDefault(CudaBuffer.class, pinned)
+            .setDefault(TexelFormat.class, TexelFormat.UINT8)
+            .setDefault(Sampler.class, Sampler.nearest())
             .setDefault(DeviceBuffer.class, buffer)
             .setDefault(PinnedBuffer.class, pinned)
             .setDefault(Buffer.class, ByteBuffer.allocate(8))
@@ -244,6 +248,10 @@ class ContextTest extends GpuTestBase {
             event,
             module,
             kernel,
+            keep(gpu.allocateManaged(4)),
+            keep(gpu.allocateArray(TexelFormat.UINT8, Dim3.of(1))),
+            pinned.rows(0, 0, 0, 0),
+            Sampler.linear(),
             new CudaScope())
         .forEach(tester::testAllPublicInstanceMethods);
     tester.testAllPublicStaticMethods(LaunchConfig.class);

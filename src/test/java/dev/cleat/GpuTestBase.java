@@ -1,5 +1,6 @@
 package dev.cleat;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,6 +9,8 @@ import dev.cleat.junit.Simulator;
 import dev.cleat.testing.Kernels;
 import dev.cleat.testing.Stall;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -67,13 +70,13 @@ abstract class GpuTestBase {
     return keep(stream.upload(values));
   }
 
-  final int[] ints(DeviceBuffer buffer) {
+  final int[] ints(CudaMemory buffer) {
     int[] values = new int[(int) buffer.size() / Integer.BYTES];
     stream.copy(buffer, values);
     return values;
   }
 
-  final byte[] bytes(DeviceBuffer buffer) {
+  final byte[] bytes(CudaMemory buffer) {
     byte[] values = new byte[(int) buffer.size()];
     stream.copy(buffer, values);
     return values;
@@ -82,6 +85,10 @@ abstract class GpuTestBase {
   /** Finding a kernel may wait for a stall, so find the others first. */
   final Stall stall(CudaStream held) {
     return new Stall(held, module.kernel("stall"));
+  }
+
+  static void assertHeldUp(CompletableFuture<?> work, String why) {
+    assertThatThrownBy(() -> work.get(10, MILLISECONDS), why).isInstanceOf(TimeoutException.class);
   }
 
   static byte[] noise(int size) {

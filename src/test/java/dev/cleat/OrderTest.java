@@ -1,8 +1,6 @@
 package dev.cleat;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.cleat.junit.Simulator;
@@ -12,7 +10,6 @@ import java.io.ByteArrayInputStream;
 import java.nio.channels.Channels;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -39,10 +36,6 @@ class OrderTest extends GpuTestBase {
     poke = module.kernel("poke");
     increment = module.kernel("increment");
     module.kernel("stall");
-  }
-
-  private static void assertHeldUp(CompletableFuture<?> work, String why) {
-    assertThatThrownBy(() -> work.get(10, MILLISECONDS), why).isInstanceOf(TimeoutException.class);
   }
 
   private DeviceBuffer scratch() {

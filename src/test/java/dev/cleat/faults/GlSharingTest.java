@@ -26,18 +26,26 @@ import static org.lwjgl.opengl.GL45C.glTextureStorage3D;
 import static org.lwjgl.opengl.GL45C.glTextureSubImage2D;
 
 import dev.cleat.Cleat;
+import dev.cleat.CudaArray;
 import dev.cleat.CudaBorrow;
 import dev.cleat.CudaContext;
 import dev.cleat.CudaDevice;
+import dev.cleat.CudaModule;
 import dev.cleat.CudaStream;
 import dev.cleat.DeviceBuffer;
+import dev.cleat.Dim3;
 import dev.cleat.LaunchConfig;
 import dev.cleat.LiveResource;
 import dev.cleat.PinnedBuffer;
+import dev.cleat.Sampler;
+import dev.cleat.Surface;
+import dev.cleat.TexelFormat;
+import dev.cleat.Texture;
 import dev.cleat.examples.host.HeadlessGl;
 import dev.cleat.gl.CudaGl;
 import dev.cleat.gl.GlBuffer;
 import dev.cleat.gl.GlTexture;
+import dev.cleat.testing.Kernels;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Random;
@@ -134,6 +142,54 @@ class GlSharingTest {
   }
 
   @Test
+  void aMappedTextureIsAnArrayForRegionsTexturesAndSurfaces() throws Exception {
+    run(
+        rig -> {
+          CudaModule kernels = Kernels.loadSampling(rig.gpu);
+          int name = OpenGl.texture(GL_RGBA8, 2, 2);
+          GlTexture registered = CudaGl.registerTexture2D(rig.gpu, name);
+          for (int frame = 0; frame < 3; frame++) {
+            glTextureSubImage2D(
+                name,
+                0,
+                0,
+                0,
+                2,
+                2,
+                GL_RGBA,
+                GL_UNSIGNED_BYTE,
+                new int[] {0, 0xFF0000FF, 0, frame});
+            float[] colour = new float[4];
+            Surface surface;
+            try (GlTexture.Mapping mapping = registered.map(rig.stream);
+                CudaStream other = rig.gpu.newStream();
+                DeviceBuffer out = other.allocate(16)) {
+              CudaArray array = mapping.array();
+              assertThat(array.format()).isEqualTo(TexelFormat.UINT8.withChannels(4));
+              Texture texture = array.texture(Sampler.nearest().normalizedValues());
+              surface = array.surface();
+              LaunchConfig one = LaunchConfig.of(1, 1);
+              other.launch(kernels.kernel("sample_colour"), one, texture, 1.5f, 0.5f, out);
+              other.launch(kernels.kernel("store_2d"), one, surface, 0, 1, 77);
+              other.copy(new int[] {55}, array.region(0, 0, 0, Dim3.of(1)));
+              other.copy(out, colour);
+              array.close();
+            }
+            int[] seen = new int[4];
+            glGetTextureImage(name, 0, GL_RGBA, GL_UNSIGNED_BYTE, seen);
+            assertThat(colour).containsExactly(1, 0, 0, 1);
+            assertThat(seen).containsExactly(55, 0xFF0000FF, 77, frame);
+            assertThatIllegalStateException()
+                .isThrownBy(
+                    () ->
+                        rig.stream.launch(
+                            kernels.kernel("store_2d"), LaunchConfig.of(1, 1), surface, 0, 0, 1))
+                .withMessageContaining("is closed");
+          }
+        });
+  }
+
+  @Test
   void aVolumeGoesIntoA3dTextureAndBack() throws Exception {
     run(
         rig -> {
@@ -165,7 +221,7 @@ class GlSharingTest {
             rig.stream.copy(target, copied);
             assertThatIllegalStateException()
                 .isThrownBy(() -> texture.copyTo(target))
-                .withMessage("The mapping is closed.");
+                .withMessage("The array is closed.");
           }
           assertThat(copied).isEqualTo(voxels);
         });

@@ -13,6 +13,11 @@ public final class Kernels {
     return Path.of(System.getProperty("cleat.test.dir"), "kernels." + format);
   }
 
+  /** The module built from src/test/cuda/sampling.cu. */
+  public static CudaModule loadSampling(CudaContext gpu) {
+    return gpu.loadModule(file("ptx").resolveSibling("sampling.ptx"));
+  }
+
   public static CudaModule load(CudaContext gpu) {
     return gpu.loadModule(file("ptx"));
   }
