@@ -224,11 +224,20 @@
             <parameter>
               <excludes>
                 <exclude>dev.cleat.internal</exclude>
+                <!-- These take wider types now, which japicmp counts as a removal. -->
+                <exclude>dev.cleat.CudaStream#borrow(dev.cleat.CudaBuffer[])</exclude>
+                <exclude>dev.cleat.CudaStream#copy(dev.cleat.DeviceBuffer,dev.cleat.DeviceBuffer)</exclude>
+                <exclude>dev.cleat.CudaStream#copy(dev.cleat.DeviceBuffer,dev.cleat.PinnedBuffer)</exclude>
+                <exclude>dev.cleat.CudaStream#copy(dev.cleat.PinnedBuffer,dev.cleat.DeviceBuffer)</exclude>
+                <exclude>dev.cleat.CudaStream#copy(dev.cleat.DeviceBuffer,java.nio.Buffer)</exclude>
+                <exclude>dev.cleat.CudaStream#copy(java.nio.Buffer,dev.cleat.DeviceBuffer)</exclude>
+                <exclude>dev.cleat.CudaStream#fillBytes(dev.cleat.DeviceBuffer,byte)</exclude>
+                <exclude>dev.cleat.CudaStream#fillInts(dev.cleat.DeviceBuffer,int)</exclude>
               </excludes>
               <ignoreMissingClassesByRegularExpressions>
                 <regex>dev\.cleat\.internal\..*</regex>
               </ignoreMissingClassesByRegularExpressions>
-              <!-- The only public interface is sealed, so no program implements it. -->
+              <!-- The public interfaces are sealed, so no program implements them. -->
               <overrideCompatibilityChangeParameters>
                 <overrideCompatibilityChangeParameter>
                   <compatibilityChange>METHOD_ADDED_TO_INTERFACE</compatibilityChange>

@@ -29,6 +29,11 @@ class ArrayPool {
   /// No queued work may need it. It never waits.
   void give(const Spare& spare) noexcept;
 
+  bool holds_any() noexcept {
+    const std::lock_guard lock(mutex_);
+    return bytes_ > 0;
+  }
+
   /// Destroys them all, and so waits as a blocking free does.
   void empty(const lifetime::ReleaseScope& scope) noexcept;
 

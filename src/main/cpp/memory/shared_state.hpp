@@ -24,6 +24,11 @@ class SharedContextState {
   /// retired modules are still to be unloaded.
   bool end();
 
+  /// Whether end() has blocking frees to carry out, and so may wait for other people's kernels.
+  bool ending_may_block() noexcept {
+    return blocking_frees_.memory_bytes() > 0 || arrays_.holds_any();
+  }
+
   lifetime::DriverContext& context() noexcept { return *context_; }
   MemorySource& source(MemoryKind kind) noexcept { return *sources_[kind]; }
   Staging& staging() noexcept { return *staging_; }

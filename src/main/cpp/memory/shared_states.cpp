@@ -75,7 +75,7 @@ bool maintain(SharedContextState& shared, bool rested) noexcept {
 }
 
 /// Returns whether none is left.
-bool end_unused() noexcept {
+bool end_unused(bool may_block) noexcept {
   StateList& list = state_list();
   bool all_ended = true;
   std::unique_lock lock(list.mutex);
@@ -83,7 +83,9 @@ bool end_unused() noexcept {
     bool ended = false;
     bool kept_alive = false;
     const bool unused = entry->users.expired();
-    if (unused && entry->let_go && !std::exchange(entry->claimed, true)) {
+    const bool is_due =
+        unused && entry->let_go && (may_block || !entry->shared->ending_may_block());
+    if (is_due && !std::exchange(entry->claimed, true)) {
       lock.unlock();
       ended = attempt([&] { kept_alive = entry->shared->end(); });
       lock.lock();
@@ -117,7 +119,7 @@ bool reaper_round(bool rested) noexcept {
     entry.claimed = false;
   }
   lock.unlock();
-  return !end_unused() || busy;
+  return !end_unused(true) || busy;
 }
 
 void wind_down(bool drained, std::chrono::steady_clock::time_point deadline) noexcept {
@@ -190,7 +192,7 @@ SharedStateRef open_shared_state(CUdevice device, bool isolated) {
 }
 
 bool end_unused_states() noexcept {
-  if (!end_unused()) return false;
+  if (!end_unused(false)) return false;
   lifetime::await_reaper_end(std::chrono::seconds(1));
   return true;
 }

@@ -8,6 +8,9 @@ namespace {
 /// After this many driver errors, the closing thread leaves the rest to the reaper.
 constexpr int kMostClosingFailures = 8;
 
+/// The reaper's blocking frees may be waiting for another library's work.
+constexpr auto kPatienceForReaper = std::chrono::seconds(1);
+
 /// A stream cannot finish while its own callback waits for it. The driver refuses this call there.
 bool in_callback() {
   const driver::OpenPass pass;
@@ -65,8 +68,9 @@ bool Closing::step() {
     if (!shared->collect() || !shared->collect()) return false;
     if (shared.use_count() > 1) shared->trim(0);
   }
-  given_back_ = true;
-  return memory::end_unused_states();
+  const auto now = std::chrono::steady_clock::now();
+  if (!given_back_) given_back_ = now;
+  return memory::end_unused_states() || now - *given_back_ > kPatienceForReaper;
 }
 
 }  // namespace cleat::resources

@@ -28,7 +28,7 @@ class Closing final : public lifetime::Object, public lifetime::Awaitable {
   const std::weak_ptr<memory::SharedContextState> shared_;
 
   std::mutex stepping_;
-  bool given_back_ = false;
+  std::optional<std::chrono::steady_clock::time_point> given_back_;
   int quiet_scans_ = 0;
   int failures_ = 0;
 };

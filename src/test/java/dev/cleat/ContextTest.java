@@ -250,7 +250,7 @@ class ContextTest extends GpuTestBase {
             kernel,
             keep(gpu.allocateManaged(4)),
             keep(gpu.allocateArray(TexelFormat.UINT8, Dim3.of(1))),
-            pinned.rows(0, 0, 0, 0),
+            pinned.rows(0, 4, 1, 4),
             Sampler.linear(),
             new CudaScope())
         .forEach(tester::testAllPublicInstanceMethods);

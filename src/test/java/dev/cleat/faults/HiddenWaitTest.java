@@ -1,17 +1,23 @@
 package dev.cleat.faults;
 
+import static com.google.common.util.concurrent.Uninterruptibles.awaitUninterruptibly;
 import static dev.cleat.faults.Rig.SMALL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cleat.CudaContext;
 import dev.cleat.CudaStream;
 import dev.cleat.DeviceBuffer;
+import dev.cleat.Dim3;
 import dev.cleat.Kernel;
+import dev.cleat.TexelFormat;
 import dev.cleat.testing.Kernels;
 import dev.cleat.testing.OtherLibrary;
 import dev.cleat.testing.Stall;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 /** Nothing here may wait for a stall, which would then time out and fail its test. */
@@ -62,6 +68,29 @@ class HiddenWaitTest {
           OtherLibrary.destroyStream(externalStream);
           OtherLibrary.release();
         });
+  }
+
+  @Test
+  void theLastContextClosesWhileAnotherLibrarysWorkHoldsUpTheFreeOfItsArray() throws Exception {
+    Child.create()
+        .runQuietly(
+            () -> {
+              OtherLibrary.retain();
+              long externalStream = OtherLibrary.createStream();
+              CountDownLatch closed = new CountDownLatch(1);
+              AtomicBoolean closedInTime = new AtomicBoolean();
+              try (CudaContext gpu = CudaContext.open(0)) {
+                gpu.allocateArray(TexelFormat.UINT8, Dim3.of(8, 8)).close();
+                OtherLibrary.launchHostFunction(
+                    externalStream,
+                    () -> closedInTime.set(awaitUninterruptibly(closed, Duration.ofSeconds(15))));
+              }
+              closed.countDown();
+              OtherLibrary.synchronize(externalStream);
+              assertThat(closedInTime).isTrue();
+              OtherLibrary.destroyStream(externalStream);
+              OtherLibrary.release();
+            });
   }
 
   @Test
