@@ -4,7 +4,6 @@
 namespace {
 
 constexpr int kBrick = 4;         // As in VolumeRenderer.java.
-constexpr float kClear = 126.0f;  // Values up to this one are invisible.
 constexpr float kStep = 0.5f;     // In voxels.
 constexpr float kOpaque = 0.98f;  // A ray ends once this much of its light is spent.
 
@@ -13,63 +12,27 @@ __device__ float3 operator-(float3 a, float3 b) { return {a.x - b.x, a.y - b.y, 
 __device__ float3 operator*(float3 a, float s) { return {a.x * s, a.y * s, a.z * s}; }
 __device__ float dot(float3 a, float3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 __device__ float3 unit(float3 a) { return a * rsqrtf(dot(a, a)); }
-__device__ float mix(float a, float b, float t) { return a + (b - a) * t; }
-__device__ float3 mix(float3 a, float3 b, float t) { return a + (b - a) * t; }
-__device__ float ramp(float from, float to, float x) {
-  return __saturatef((x - from) * (1.0f / (to - from)));
-}
 
 // A brick is a cube of cells, and a cell is the space between eight voxels.
 __device__ int bricks_along(int voxels) { return (voxels + kBrick - 2) / kBrick; }
 
-struct Sample {
-  float value;
-  float3 gradient;
-};
-
-// Interpolates between two samples that are a voxel apart along an axis.
-__device__ Sample blend(Sample a, Sample b, float t, float float3::* axis) {
-  Sample result{mix(a.value, b.value, t), mix(a.gradient, b.gradient, t)};
-  result.gradient.*axis = b.value - a.value;
-  return result;
+// The value at a point, which the texture interpolates. Voxel i has its centre at i + 0.5, and
+// the texture gives 65535 as 1.
+__device__ float sample(cudaTextureObject_t volume, float3 p) {
+  return tex3D<float>(volume, p.x + 0.5f, p.y + 0.5f, p.z + 0.5f) * 65535;
 }
 
-struct Volume {
-  const unsigned short* voxels;
-  int nx, ny, nz;
+// Half a voxel along an axis, in the direction that stays inside the cell and the volume.
+__device__ float inward(float position, float size) {
+  return position - truncf(position) < 0.5f && position < size ? 0.5f : -0.5f;
+}
 
-  __device__ const unsigned short* at(int x, int y, int z) const {
-    return voxels + (static_cast<size_t>(z) * ny + y) * nx + x;
-  }
-
-  // Interpolates between the eight voxels around a point, which also give the gradient.
-  __device__ Sample sample(float3 p) const {
-    const int x = min(static_cast<int>(p.x), nx - 2);
-    const int y = min(static_cast<int>(p.y), ny - 2);
-    const int z = min(static_cast<int>(p.z), nz - 2);
-    const auto along_x = [&](const unsigned short* pair) {
-      const float first = pair[0], rise = pair[1] - first;
-      return Sample{first + rise * (p.x - x), {rise, 0, 0}};
-    };
-    const auto along_y = [&](const unsigned short* square) {
-      return blend(along_x(square), along_x(square + nx), p.y - y, &float3::y);
-    };
-    return blend(along_y(at(x, y, z)), along_y(at(x, y, z + 1)), p.z - z, &float3::z);
-  }
-};
-
-struct Material {
-  float3 colour;
-  float opacity;  // Of one step.
-};
-
-// The transfer function. Spongy bone is a thin ivory, blood with contrast agent is red, and what is
-// denser still, hard bone and metal, is an opaque white.
-__device__ Material classify(float value) {
-  const float3 bone{1.0f, 0.92f, 0.74f}, blood{0.85f, 0.10f, 0.08f}, dense{0.95f, 0.95f, 0.95f};
-  return {mix(mix(bone, blood, ramp(215, 275, value)), dense, ramp(400, 560, value)),
-          0.07f * ramp(kClear, 175, value) + 0.13f * ramp(240, 320, value) +
-              0.7f * ramp(420, 900, value)};
+// The rise per voxel at a point whose value is known. Central differences would take six samples.
+__device__ float3 gradient_at(cudaTextureObject_t volume, float3 size, float3 p, float value) {
+  const float dx = inward(p.x, size.x), dy = inward(p.y, size.y), dz = inward(p.z, size.z);
+  return {(sample(volume, {p.x + dx, p.y, p.z}) - value) / dx,
+          (sample(volume, {p.x, p.y + dy, p.z}) - value) / dy,
+          (sample(volume, {p.x, p.y, p.z + dz}) - value) / dz};
 }
 
 __device__ float3 shade(float3 colour, float3 gradient, float3 light, float3 halfway) {
@@ -93,38 +56,40 @@ __device__ float to_face(float position, int brick, float inverse) {
   return ((brick + (inverse > 0)) * kBrick - position) * inverse;
 }
 
-__device__ unsigned to_byte(float x) { return static_cast<unsigned>(__saturatef(x) * 255 + 0.5f); }
+__device__ unsigned char to_byte(float x) { return __saturatef(x) * 255 + 0.5f; }
 
 }  // namespace
 
-// Marks the bricks that hold anything visible, so that rays can leap over the rest.
-extern "C" __global__ void find_visible(const unsigned short* voxels, int nx, int ny, int nz,
-                                        unsigned char* visible) {
-  const Volume volume{voxels, nx, ny, nz};
+// Marks the bricks that hold a value above `clear`, so that rays can leap over the rest. `voxels`
+// gives the integers as they are, and repeats the last one past an edge.
+extern "C" __global__ void find_visible(cudaTextureObject_t voxels, int nx, int ny, int nz,
+                                        int clear, unsigned char* visible) {
   const int bx = bricks_along(nx), by = bricks_along(ny);
   const int brick = blockIdx.x * blockDim.x + threadIdx.x;
   if (brick >= bx * by * bricks_along(nz)) return;
   const int x0 = brick % bx * kBrick, y0 = brick / bx % by * kBrick, z0 = brick / bx / by * kBrick;
   int highest = 0;
-  for (int z = z0; z <= min(z0 + kBrick, nz - 1); ++z) {
-    for (int y = y0; y <= min(y0 + kBrick, ny - 1); ++y) {
-      const unsigned short* row = volume.at(0, y, z);
-      for (int i = 0; i <= kBrick; ++i) highest = max(highest, row[min(x0 + i, nx - 1)]);
+  for (int z = z0; z <= z0 + kBrick; ++z) {
+    for (int y = y0; y <= y0 + kBrick; ++y) {
+      for (int x = x0; x <= x0 + kBrick; ++x) {
+        highest = max(highest, tex3D<unsigned short>(voxels, x, y, z));
+      }
     }
   }
-  visible[brick] = highest > kClear;
+  visible[brick] = highest > clear;
 }
 
-// One thread for each 0xRRGGBB pixel. The camera has parallel rays, and is turned about the z axis
-// by the angle whose sine and cosine are given. `scale` is a pixel's width in voxels.
-extern "C" __global__ void raycast(const unsigned short* voxels, int nx, int ny, int nz,
-                                   const unsigned char* visible, float sine, float cosine,
-                                   float scale, unsigned* pixels, int width, int height) {
+// One thread for each RGBA pixel. The camera has parallel rays, and is turned about the z axis by
+// the angle whose sine and cosine are given. `scale` is a pixel's width in voxels. `transfer` has
+// a texel of colour and opacity for each value, and values up to `clear` are invisible.
+extern "C" __global__ void raycast(cudaTextureObject_t volume, int nx, int ny, int nz,
+                                   const unsigned char* visible, cudaTextureObject_t transfer,
+                                   int clear, float sine, float cosine, float scale,
+                                   cudaSurfaceObject_t picture, int width, int height) {
   const int column = blockIdx.x * blockDim.x + threadIdx.x;
   const int row = blockIdx.y * blockDim.y + threadIdx.y;
   if (column >= width || row >= height) return;
 
-  const Volume volume{voxels, nx, ny, nz};
   const float3 size{nx - 1.0f, ny - 1.0f, nz - 1.0f};
   // The tiny terms keep every component from being zero, which would make 0 / 0 below.
   const float3 forward{sine + 1e-20f, cosine + 1e-20f, 1e-20f}, right{cosine, -sine, 0},
@@ -155,14 +120,15 @@ extern "C" __global__ void raycast(const unsigned short* voxels, int nx, int ny,
       t += floorf(fmaxf(gap, 0.0f) * (1 / kStep)) * kStep;
       continue;
     }
-    const Sample sample = volume.sample(p);
-    if (sample.value <= kClear) continue;
-    const Material material = classify(sample.value);
-    const float weight = material.opacity * (1 - opacity);
-    colour = colour + shade(material.colour, sample.gradient, light, halfway) * weight;
+    const float value = sample(volume, p);
+    if (value <= clear) continue;
+    const float4 material = tex1D<float4>(transfer, value + 0.5f);
+    const float3 tint{material.x, material.y, material.z};
+    const float weight = material.w * (1 - opacity);
+    colour = colour + shade(tint, gradient_at(volume, size, p, value), light, halfway) * weight;
     opacity += weight;
   }
   colour = colour + float3{0.04f, 0.05f, 0.08f} * (1 - opacity);
-  pixels[row * width + column] =
-      to_byte(colour.x) << 16 | to_byte(colour.y) << 8 | to_byte(colour.z);
+  const uchar4 pixel{to_byte(colour.x), to_byte(colour.y), to_byte(colour.z), 255};
+  surf2Dwrite(pixel, picture, column * sizeof(pixel), row);  // A surface's x counts bytes.
 }

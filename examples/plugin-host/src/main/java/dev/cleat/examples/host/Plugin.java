@@ -7,8 +7,8 @@ public interface Plugin {
   /** Gets ready to draw. The thread need not have an OpenGL context yet. */
   void start(String name) throws IOException;
 
-  /** Draws into a square RGBA8 texture of the current OpenGL context, always the same one. */
-  void draw(int texture, int side, double degrees);
+  /** Draws into an RGBA8 texture of the current OpenGL context, always the same one. */
+  void draw(int texture, double degrees);
 
   /** Gives everything back, before the plugin is unloaded. */
   void stop();

@@ -3,7 +3,6 @@ package dev.cleat.examples.host;
 import dev.cleat.Cleat;
 import dev.cleat.CudaContext;
 import dev.cleat.CudaStream;
-import dev.cleat.DeviceBuffer;
 import dev.cleat.examples.volume.Phantom;
 import dev.cleat.examples.volume.VolumeRenderer;
 import dev.cleat.gl.CudaGl;
@@ -30,15 +29,13 @@ public final class RendererPlugin implements Plugin {
   }
 
   @Override
-  public void draw(int texture, int side, double degrees) {
+  public void draw(int texture, double degrees) {
     CudaStream stream = renderer.stream();
     if (screen == null) {
       screen = CudaGl.registerTexture2D(stream.context(), texture);
     }
-    try (GlTexture.Mapping target = screen.map(stream);
-        DeviceBuffer pixels = stream.allocate(target.size())) {
-      renderer.renderInto(pixels, side, side, degrees);
-      target.copyFrom(pixels);
+    try (GlTexture.Mapping target = screen.map(stream)) {
+      renderer.renderInto(target.array(), degrees);
     }
   }
 

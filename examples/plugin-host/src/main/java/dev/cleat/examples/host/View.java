@@ -1,7 +1,7 @@
 package dev.cleat.examples.host;
 
 import static java.util.Objects.requireNonNull;
-import static org.lwjgl.opengl.GL45C.GL_RGBA;
+import static org.lwjgl.opengl.GL45C.GL_BGRA;
 import static org.lwjgl.opengl.GL45C.GL_RGBA8;
 import static org.lwjgl.opengl.GL45C.GL_TEXTURE_2D;
 import static org.lwjgl.opengl.GL45C.GL_UNSIGNED_BYTE;
@@ -48,9 +48,9 @@ public final class View {
     Loaded current = requireNonNull(loaded);
     return onItsThread(
         () -> {
-          current.plugin().draw(current.texture(), side, degrees);
+          current.plugin().draw(current.texture(), degrees);
           int[] pixels = new int[side * side];
-          glGetTextureImage(current.texture(), 0, GL_RGBA, GL_UNSIGNED_BYTE, pixels);
+          glGetTextureImage(current.texture(), 0, GL_BGRA, GL_UNSIGNED_BYTE, pixels);
           BufferedImage image = new BufferedImage(side, side, BufferedImage.TYPE_INT_RGB);
           image.setRGB(0, 0, side, side, pixels, 0, side);
           return image;

@@ -37,7 +37,7 @@ public final class Main {
       run(options);
     } catch (CudaUnavailableException e) {
       exit(3, "no usable GPU. " + e.getMessage());
-    } catch (IOException | CudaException e) {
+    } catch (IOException | CudaException | IllegalArgumentException e) {
       exit(1, String.valueOf(e.getMessage()));
     }
   }

@@ -7,15 +7,14 @@ import java.util.regex.Pattern;
 
 /** The extent, in voxels, of a volume of 16-bit values that is stored with x running fastest. */
 public record VolumeSize(int x, int y, int z) {
-  private static final int LONGEST_SIDE = 4096;
-  private static final Pattern TEXT = Pattern.compile("(\\d{1,9})x(\\d{1,9})x(\\d{1,9})");
+  // With six digits a side, the length in bytes cannot overflow.
+  private static final Pattern TEXT = Pattern.compile("(\\d{1,6})x(\\d{1,6})x(\\d{1,6})");
 
-  /** Refuses sides that the kernels cannot interpolate or index. */
+  /** Refuses a flat volume. How long a side may be is for the device to say. */
   public VolumeSize {
     checkArgument(
-        Math.min(x, Math.min(y, z)) >= 2 && Math.max(x, Math.max(y, z)) <= LONGEST_SIDE,
-        "each side of a volume must be from 2 to %s voxels, not %sx%sx%s",
-        LONGEST_SIDE,
+        Math.min(x, Math.min(y, z)) >= 2,
+        "each side of a volume must be at least 2 voxels, not %sx%sx%s",
         x,
         y,
         z);

@@ -51,6 +51,16 @@ class MainTest {
   }
 
   @Test
+  void aVolumeThatIsTooLongForTheDeviceGivesTheLimit() throws Exception {
+    String input = Files.write(folder.resolve("in.raw"), new byte[800_000]).toString();
+    String png = folder + "/a.png";
+
+    assertThat(program.run("--input", input, "--size", "2x2x100000", "--output", png).expect(1))
+        .contains("volume-renderer: The device allows a 3D array", "not 2x2x100000")
+        .doesNotContain("Exception");
+  }
+
+  @Test
   void anOutputWithNoFolderIsRefusedBeforeAnyWork() throws Exception {
     assertThat(program.run("--output", folder + "/absent/a.png").expect(1))
         .contains("there is no folder")

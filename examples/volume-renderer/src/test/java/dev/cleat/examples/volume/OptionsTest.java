@@ -35,8 +35,8 @@ class OptionsTest {
     "--input a --size 128x128, looks like 128x128x256",
     "--input a --size -2x2x2, looks like 128x128x256",
     "--input a --size 99999999999x2x2, looks like 128x128x256",
-    "--input a --size 2x0x2, from 2 to 4096",
-    "--input a --size 2x2x4097, from 2 to 4096",
+    "--input a --size 2x0x2, at least 2 voxels",
+    "--input a --size 2x2x1, at least 2 voxels",
     "--height 0, from 16 to 8192",
     "--angle left, not \"left\""
   })

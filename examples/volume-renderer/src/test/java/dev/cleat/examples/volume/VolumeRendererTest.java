@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cleat.CudaArray;
 import dev.cleat.CudaContext;
-import dev.cleat.DeviceBuffer;
+import dev.cleat.Dim3;
+import dev.cleat.TexelFormat;
 import java.awt.image.BufferedImage;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
@@ -13,6 +15,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
+import java.util.Arrays;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -44,6 +47,21 @@ class VolumeRendererTest {
           assertThat(front.getRGB(cube[0], other[1]) != BACKGROUND).isEqualTo(cube == other);
         }
       }
+    }
+  }
+
+  @Test
+  void aPlaneThatIsLargerThanASlabArrivesWhole() throws IOException {
+    VolumeSize wide = new VolumeSize(700, 800, 3);
+    byte[] voxels = new byte[(int) wide.bytes()];
+    // Only the last rows of the last plane are dense.
+    Arrays.fill(voxels, voxels.length - 20 * 700 * Short.BYTES, voxels.length, (byte) 9);
+
+    try (VolumeRenderer renderer = load(wide, voxels)) {
+      BufferedImage side = renderer.render(520, 2, 90);
+      assertThat(side.getRGB(12, 0)).isNotEqualTo(BACKGROUND);
+      assertThat(side.getRGB(12, 1)).isEqualTo(BACKGROUND);
+      assertThat(side.getRGB(40, 0)).isEqualTo(BACKGROUND);
     }
   }
 
@@ -80,12 +98,12 @@ class VolumeRendererTest {
   }
 
   @Test
-  void aTargetThatIsTooSmallIsRefused() throws IOException {
+  void aTargetOfAnotherFormatIsRefused() throws IOException {
     try (VolumeRenderer renderer = load(new VolumeSize(2, 2, 2), new byte[16]);
-        DeviceBuffer pixels = gpu.allocate(399)) {
+        CudaArray picture = gpu.allocateArray(TexelFormat.FLOAT32, Dim3.of(10, 10))) {
       assertThatIllegalArgumentException()
-          .isThrownBy(() -> renderer.renderInto(pixels, 10, 10, 0))
-          .withMessageContaining("399 bytes");
+          .isThrownBy(() -> renderer.renderInto(picture, 0))
+          .withMessageContainingAll("UINT8x4", "FLOAT32");
     }
   }
 
