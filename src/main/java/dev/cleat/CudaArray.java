@@ -138,7 +138,7 @@ public final class CudaArray implements CudaMemory, AutoCloseable {
 
   @Override
   public String toString() {
-    return "CudaArray of " + extent + " " + format + " texels";
+    return "CudaArray of " + extent + " " + format + " texels, " + layout;
   }
 
   Box box() {
