@@ -26,22 +26,25 @@ final class SweepRun {
       Splitter.on(' ')
           .splitToList(
               """
-              cuCtxCreate cuCtxDestroy cuCtxGetCurrent cuCtxGetId cuCtxPopCurrent cuCtxSetCurrent \
-              cuDeviceGet cuDeviceGetAttribute cuDeviceGetCount cuDevicePrimaryCtxGetState \
-              cuDevicePrimaryCtxRelease cuDevicePrimaryCtxRetain cuDeviceTotalMem cuEventCreate \
-              cuEventDestroy cuEventElapsedTime cuEventQuery cuEventRecord cuEventSynchronize \
-              cuFuncGetAttribute cuFuncGetParamInfo cuFuncLoad cuFuncSetAttribute cuGraphDestroy \
-              cuGraphExecDestroy cuGraphGetNodes cuGraphInstantiateWithFlags cuGraphLaunch \
-              cuLaunchKernel \
-              cuMemAlloc cuMemAllocFromPoolAsync cuMemFree cuMemFreeAsync cuMemGetInfo \
+              cuArray3DCreate cuArrayDestroy cuCtxCreate cuCtxDestroy cuCtxGetCurrent cuCtxGetId \
+              cuCtxPopCurrent cuCtxSetCurrent cuDeviceGet cuDeviceGetAttribute cuDeviceGetCount \
+              cuDevicePrimaryCtxGetState cuDevicePrimaryCtxRelease cuDevicePrimaryCtxRetain \
+              cuDeviceTotalMem cuEventCreate cuEventDestroy cuEventElapsedTime cuEventQuery \
+              cuEventRecord cuEventSynchronize cuFuncGetAttribute cuFuncGetParamInfo cuFuncLoad \
+              cuFuncSetAttribute cuGraphDestroy cuGraphExecDestroy cuGraphGetNodes \
+              cuGraphInstantiateWithFlags cuGraphLaunch cuLaunchKernel cuMemAdvise cuMemAlloc \
+              cuMemAllocFromPoolAsync cuMemAllocManaged cuMemFree cuMemFreeAsync cuMemGetInfo \
               cuMemHostRegister cuMemHostUnregister cuMemPoolCreate cuMemPoolDestroy \
               cuMemPoolGetAttribute cuMemPoolSetAccess cuMemPoolSetAttribute cuMemPoolTrimTo \
-              cuMemcpyDtoDAsync cuMemcpyDtoHAsync cuMemcpyHtoDAsync cuMemcpyPeerAsync \
-              cuMemsetD32Async cuMemsetD8Async cuModuleGetFunction cuModuleGetGlobal \
-              cuModuleLoadDataEx cuModuleUnload cuOccupancyMaxActiveBlocksPerMultiprocessor \
+              cuMemPrefetchAsync cuMemcpy3DAsync cuMemcpy3DPeerAsync cuMemcpyDtoDAsync \
+              cuMemcpyDtoHAsync cuMemcpyHtoDAsync cuMemcpyPeerAsync cuMemsetD32Async \
+              cuMemsetD8Async cuModuleGetFunction cuModuleGetGlobal cuModuleLoadDataEx \
+              cuModuleUnload cuOccupancyMaxActiveBlocksPerMultiprocessor \
               cuOccupancyMaxPotentialBlockSize cuStreamBeginCapture cuStreamCreate cuStreamDestroy \
               cuStreamEndCapture cuStreamQuery cuStreamSynchronize cuStreamWaitEvent \
-              cuThreadExchangeStreamCaptureMode""");
+              cuSurfObjectCreate cuSurfObjectDestroy cuTexObjectCreate cuTexObjectDestroy \
+              cuThreadExchangeStreamCaptureMode\
+              """);
 
   private final int status;
   private final Set<String> unthrown = new TreeSet<>();

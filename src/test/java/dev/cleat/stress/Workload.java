@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cleat.CudaContext;
 import dev.cleat.CudaEvent;
 import dev.cleat.CudaGraph;
+import dev.cleat.CudaMemory;
 import dev.cleat.CudaModule;
 import dev.cleat.CudaScope;
 import dev.cleat.CudaStream;
@@ -27,7 +28,13 @@ enum Workload {
   STREAMS(Workload::streams),
   ORDER(Workload::order),
   GRAPHS(Workload::graphs),
-  ISOLATION(Workload::isolation);
+  ISOLATION(Workload::isolation),
+  ARRAYS(ImagingWorkloads::arrays),
+  TEXTURES(ImagingWorkloads::textures),
+  ROWS(ImagingWorkloads::rows),
+  ISOLATED_ROWS(ImagingWorkloads::isolatedRows),
+  MANAGED(ImagingWorkloads::managed),
+  PIN(ImagingWorkloads::pin);
 
   /** This takes two pieces of staging memory. */
   private static final int[] LARGE = IntStream.range(0, 70_000).toArray();
@@ -133,9 +140,9 @@ enum Workload {
     }
   }
 
-  private static void expect(CudaStream stream, DeviceBuffer buffer, int... expected) {
+  static void expect(CudaStream stream, CudaMemory memory, int... expected) {
     int[] found = new int[expected.length];
-    stream.copy(buffer, found);
+    stream.copy(memory, found);
     assertThat(found).isEqualTo(expected);
   }
 }
