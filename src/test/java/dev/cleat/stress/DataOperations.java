@@ -1,13 +1,16 @@
 package dev.cleat.stress;
 
+import dev.cleat.CudaArray;
 import dev.cleat.CudaBorrow;
 import dev.cleat.CudaBuffer;
 import dev.cleat.CudaContext;
 import dev.cleat.CudaGraph;
+import dev.cleat.CudaMemory;
 import dev.cleat.CudaScope;
 import dev.cleat.CudaStream;
 import dev.cleat.DeviceBuffer;
 import dev.cleat.LaunchConfig;
+import dev.cleat.PinnedBuffer;
 import dev.cleat.stress.Owner.Lane;
 import dev.cleat.stress.World.Recording;
 import dev.cleat.stress.World.View;
@@ -33,14 +36,14 @@ final class DataOperations {
             : step.upTo(step.oneIn(8) ? 4 << 20 : 64 << 10);
     // Common sizes make it likely that a block that was just closed is handed out again.
     size = step.oneIn(2) ? 4096 << step.random.nextInt(3) : size;
-    if (world.cells.size() > 8 * world.threads || !world.reserve(size)) {
-      close(step);
+    if (world.buffers.size() > 8 * world.threads || !world.reserve(size)) {
+      closeABuffer(step);
       return;
     }
     Owner owner = step.involve(world.anyOwner(step.random));
     byte[] model = new byte[size];
     boolean uploaded = step.oneIn(4);
-    Object buffer;
+    CudaBuffer buffer;
     try {
       if (uploaded) {
         step.random.nextBytes(model);
@@ -51,34 +54,45 @@ final class DataOperations {
       throw e;
     }
     Cell cell = step.hold(new Cell(owner, buffer, model));
-    if (!uploaded && (cell.isPinned() || step.oneIn(3))) {
+    if (!uploaded && step.oneIn(cell.isPinned() ? 2 : 3)) {
       write(step, cell, 0, size);
     } else if (!uploaded) {
       fill(step, step.lane(step.near(owner)).stream, cell, size).run();
     }
   }
 
-  private static Object undefined(Step step, Owner owner, int size) {
+  private static CudaBuffer undefined(Step step, Owner owner, int size) {
     CudaContext context = owner.context;
-    return switch (step.random.nextInt(8)) {
+    return switch (step.random.nextInt(size <= ManagedOperations.LARGEST ? 10 : 8)) {
       case 0 -> context.allocatePinned(size);
       case 1 -> context.allocatePinned(size, Duration.ofSeconds(30));
       case 2, 3 -> context.allocate(size);
+      case 8, 9 -> context.allocateManaged(size);
       default -> step.lane(owner).stream.allocate(size);
     };
   }
 
   /** The context has written nothing yet, so any byte that is not 0 is another context's. */
   static void checkThatNewMemoryIsClear(Step step, Owner newcomer) {
-    for (int i = 0; i < 8; i++) {
-      int size = step.upTo(2 << 20);
-      Cell cell = new Cell(newcomer, undefined(step, newcomer, size), new byte[size]);
+    for (int i = 0; i < 14; i++) {
+      CudaMemory memory =
+          i < 10
+              ? undefined(step, newcomer, step.upTo(2 << 20))
+              : ArrayOperations.undefined(step, newcomer);
+      Cell cell = new Cell(newcomer, memory, new byte[(int) memory.size()]);
       check(step, cell);
       cell.close();
     }
   }
 
   static void close(Step step) {
+    Cell cell = step.takeAny();
+    if (cell != null) {
+      step.close(cell);
+    }
+  }
+
+  static void closeABuffer(Step step) {
     Cell cell = step.take();
     if (cell != null) {
       step.close(cell);
@@ -86,7 +100,7 @@ final class DataOperations {
   }
 
   static void drop(Step step) {
-    Cell cell = step.take();
+    Cell cell = step.takeAny();
     if (cell != null) {
       step.drop(cell);
     }
@@ -96,7 +110,7 @@ final class DataOperations {
     Cell cell = step.take();
     if (cell != null) {
       int length = step.length(cell.size());
-      cell.narrow(step.offset(cell, length) & -4, length);
+      cell.narrow(step.offset(cell, length), length);
     }
   }
 
@@ -111,20 +125,20 @@ final class DataOperations {
   private static void write(Step step, Cell cell, int offset, int length) {
     byte[] bytes = step.noise(length);
     System.arraycopy(bytes, 0, cell.model, offset, length);
-    if (cell.isPinned()) {
-      cell.pinned(0, cell.size()).put(offset, bytes);
+    if (onTheHost(step, cell)) {
+      cell.put(offset, bytes);
     } else if (step.oneIn(8)) {
       ByteBuffer hidden = ByteBuffer.wrap(bytes).asReadOnlyBuffer();
-      anyStream(step).copy(hidden, cell.device(offset, length));
+      anyStream(step).copy(hidden, cell.slice(offset, length));
     } else {
-      anyStream(step).copy(bytes, cell.device(offset, length));
+      anyStream(step).copy(bytes, cell.slice(offset, length));
     }
     // The copy has read the array by now, or the data will show it.
     Arrays.fill(bytes, (byte) 0);
   }
 
   static void check(Step step) {
-    Cell cell = step.take();
+    Cell cell = step.takeAny();
     if (cell != null) {
       check(step, cell);
     }
@@ -132,21 +146,26 @@ final class DataOperations {
 
   static void check(Step step, Cell cell) {
     byte[] found = new byte[cell.size()];
-    if (cell.isPinned()) {
-      cell.pinned(0, found.length).get(0, found);
+    if (onTheHost(step, cell)) {
+      cell.get(found);
     } else {
-      anyStream(step).copy(cell.device(0, found.length), found);
+      anyStream(step).copy(cell.whole(), found);
     }
     cell.expect(0, found);
+  }
+
+  /** Whether to reach a cell without a stream. */
+  private static boolean onTheHost(Step step, Cell cell) {
+    return (cell.isPinned() || cell.isManaged()) && !step.oneIn(4);
   }
 
   private static CudaStream anyStream(Step step) {
     return step.lane(step.world.anyOwner(step.random)).stream;
   }
 
-  /** Queues much work on parts of two buffers, on any streams, before it looks at the result. */
+  /** Queues much work on parts of two cells, on any streams, before it looks at the result. */
   static void burst(Step step) {
-    Cell[] cells = {step.take(), step.take()};
+    Cell[] cells = {step.takeAny(), step.takeAny()};
     if (cells[0] == null
         || cells[1] == null
         || !cells[0].owner.sharesAddressesWith(cells[1].owner)) {
@@ -158,13 +177,21 @@ final class DataOperations {
       Lane lane = step.lane(step.near(to.owner));
       int length = step.length(Math.min(to.size(), 64 << 10));
       int kind = step.random.nextInt(8);
-      if (kind == 0) {
+      if (to.isManaged() && step.oneIn(4)) {
+        ManagedOperations.movePages(step, lane.stream, to);
+      } else if (from.isArray() || to.isArray() || step.oneIn(4)) {
+        if (kind == 0) {
+          StridedOperations.exchangeWithJava(step, lane.stream, to);
+        } else {
+          ArrayOperations.blitOrCopy(step, lane, from, to).run();
+        }
+      } else if (kind == 0) {
         write(step, to, step.offset(to, length), length);
       } else if (kind == 1) {
         writeInABorrow(step, lane.stream, to);
-      } else if (kind <= 3 && !to.isPinned()) {
+      } else if (kind <= 3) {
         fill(step, lane.stream, to, length).run();
-      } else if (kind <= 5 && !from.equals(to) && !(from.isPinned() && to.isPinned())) {
+      } else if (kind <= 5 && !from.equals(to)) {
         copy(step, lane.stream, from, to).run();
       } else {
         add(step, lane, from, to).run();
@@ -175,12 +202,12 @@ final class DataOperations {
   }
 
   private static void writeInABorrow(Step step, CudaStream stream, Cell cell) {
-    if (cell.size() < 4) {
+    if (cell.wordBytes() < 4) {
       return;
     }
-    int offset = step.offset(cell, 4) & -4;
+    int offset = step.wordOffset(cell, 4);
     int value = step.random.nextInt();
-    CudaBuffer word = (CudaBuffer) cell.slice(offset, 4);
+    CudaBuffer word = cell.slice(offset, 4);
     try (CudaBorrow raw = stream.borrow(word)) {
       OtherLibrary.write(raw.stream(), raw.address(word), value);
     }
@@ -191,7 +218,7 @@ final class DataOperations {
   static void copy(Step step) {
     Cell from = step.take();
     Cell to = step.take();
-    if (from == null || to == null || (from.isPinned() && to.isPinned())) {
+    if (from == null || to == null) {
       return;
     }
     Lane lane = step.lane(step.world.anyOwner(step.random));
@@ -205,29 +232,26 @@ final class DataOperations {
     int length = step.length(Math.min(from.size(), to.size()));
     int source = step.offset(from, length);
     int target = step.offset(to, length);
-    if (from.isPinned()) {
-      stream.copy(from.pinned(source, length), to.device(target, length));
-    } else if (to.isPinned()) {
-      stream.copy(from.device(source, length), to.pinned(target, length));
-    } else if (step.oneIn(4)) {
+    if (step.oneIn(4)) {
       try (DeviceBuffer between = stream.allocate(length)) {
-        stream.copy(from.device(source, length), between);
-        stream.copy(between, to.device(target, length));
+        stream.copy(from.slice(source, length), between);
+        stream.copy(between, to.slice(target, length));
       }
     } else {
-      stream.copy(from.device(source, length), to.device(target, length));
+      stream.copy(from.slice(source, length), to.slice(target, length));
     }
     return () -> System.arraycopy(from.model, source, to.model, target, length);
   }
 
   private static Runnable fill(Step step, CudaStream stream, Cell cell, int length) {
-    int offset = step.offset(cell, length) & -4;
+    boolean bytes = length % 4 != 0 || cell.wordBytes() < Math.max(length, 4) || step.oneIn(2);
+    int offset = bytes ? step.offset(cell, length) : step.wordOffset(cell, length);
     int value = step.random.nextInt();
-    if (length % 4 != 0 || step.oneIn(2)) {
-      stream.fillBytes(cell.device(offset, length), (byte) value);
+    if (bytes) {
+      stream.fillBytes(cell.slice(offset, length), (byte) value);
       return () -> Arrays.fill(cell.model, offset, offset + length, (byte) value);
     }
-    stream.fillInts(cell.device(offset, length), value);
+    stream.fillInts(cell.slice(offset, length), value);
     return () -> {
       ByteBuffer words = cell.modelWords();
       for (int at = offset; at < offset + length; at += 4) {
@@ -238,9 +262,9 @@ final class DataOperations {
 
   private static Runnable add(Step step, Lane lane, Cell from, Cell to) {
     int most = step.world.simulated ? 4 << 10 : 4 << 20;
-    int length = step.length(Math.min(most, Math.min(from.size(), to.size()))) & -4;
-    int source = step.offset(from, length) & -4;
-    int target = from.equals(to) ? source : step.offset(to, length) & -4;
+    int length = step.length(Math.min(most, Math.min(from.wordBytes(), to.wordBytes()))) & -4;
+    int source = step.wordOffset(from, length);
+    int target = from.equals(to) ? source : step.wordOffset(to, length);
     int amount = step.random.nextInt();
     lane.stream.launch(
         step.near(lane.owner).add,
@@ -260,11 +284,15 @@ final class DataOperations {
 
   static void fill(Step step) {
     Cell cell = step.take();
-    if (cell != null && !cell.isPinned()) {
-      Lane lane = step.lane(step.near(cell.owner));
-      sometimesDelay(step, lane);
-      fill(step, lane.stream, cell, step.length(cell.size())).run();
+    if (cell != null) {
+      fill(step, cell);
     }
+  }
+
+  static void fill(Step step, Cell cell) {
+    Lane lane = step.lane(step.near(cell.owner));
+    sometimesDelay(step, lane);
+    fill(step, lane.stream, cell, step.length(cell.size())).run();
   }
 
   static void launch(Step step) {
@@ -280,8 +308,8 @@ final class DataOperations {
     sometimesReplace(step, from, to);
   }
 
-  /** Closes a source whose work may be queued still, and overwrites new buffers of its size. */
-  private static void sometimesReplace(Step step, Cell from, Cell to) {
+  /** Closes a source whose work may be queued still, and overwrites new memory of its size. */
+  static void sometimesReplace(Step step, Cell from, Cell to) {
     if (!step.oneIn(4)) {
       return;
     }
@@ -291,12 +319,7 @@ final class DataOperations {
     }
     try (CudaScope heirs = new CudaScope()) {
       for (int i = 0; i < 3; i++) {
-        if (from.isPinned()) {
-          heirs.add(from.owner.context.allocatePinned(from.weight)).put(0, new byte[from.weight]);
-        } else {
-          CudaStream stream = step.lane(from.owner).stream;
-          stream.fillBytes(heirs.add(stream.allocate(from.weight)), (byte) 0);
-        }
+        overwriteAnHeir(step, from, heirs);
       }
     }
     if (step.oneIn(2)) {
@@ -304,8 +327,25 @@ final class DataOperations {
     }
   }
 
+  private static void overwriteAnHeir(Step step, Cell closed, CudaScope heirs) {
+    CudaContext context = closed.owner.context;
+    CudaStream stream = step.lane(closed.owner).stream;
+    byte[] zeros = new byte[closed.weight];
+    if (closed.isPinned()) {
+      heirs.add(context.allocatePinned(zeros.length)).put(0, zeros);
+    } else if (closed.isManaged()) {
+      heirs.add(context.allocateManaged(zeros.length)).put(0, zeros);
+    } else if (closed.isArray()) {
+      CudaArray old = closed.array();
+      stream.copy(
+          zeros, heirs.add(context.allocateArray(old.format(), old.extent(), old.layout())));
+    } else {
+      stream.fillBytes(heirs.add(stream.allocate(zeros.length)), (byte) 0);
+    }
+  }
+
   /** A device that keeps up with the host would hide memory that is reused too early. */
-  private static void sometimesDelay(Step step, Lane lane) {
+  static void sometimesDelay(Step step, Lane lane) {
     if (step.oneIn(12)) {
       long nanos = step.random.nextLong(1_000_000);
       lane.stream.launch(lane.owner.stall, LaunchConfig.of(1, 1), lane.owner.stallFlags, nanos);
@@ -313,8 +353,8 @@ final class DataOperations {
   }
 
   static void capture(Step step) {
-    Cell from = step.take();
-    Cell to = step.take();
+    Cell from = step.takeAny();
+    Cell to = step.takeAny();
     if (from == null || to == null || !from.owner.sharesAddressesWith(to.owner)) {
       return;
     }
@@ -328,15 +368,20 @@ final class DataOperations {
         lane.stream.capture(
             () -> {
               for (int nodes = step.random.nextInt(5); nodes > 0; nodes--) {
-                if (!to.isPinned() && step.oneIn(4)) {
+                if (from.isArray() || to.isArray() || step.oneIn(4)) {
+                  effects.add(ArrayOperations.blitOrCopy(step, lane, from, to));
+                } else if (step.oneIn(4)) {
                   effects.add(fill(step, lane.stream, to, step.length(to.size())));
-                } else if ((from.isPinned() && to.isPinned()) || step.oneIn(2)) {
+                } else if (step.oneIn(2)) {
                   effects.add(add(step, lane, step.oneIn(2) ? from : to, to));
                 } else {
                   effects.add(copy(step, lane.stream, from, to));
                 }
               }
             });
+    // A graph keeps its memory pinned, and one that is dropped does so until it is collected.
+    from.place = null;
+    to.place = null;
     if (step.oneIn(2)) {
       from.close();
     }
@@ -379,7 +424,7 @@ final class DataOperations {
     Cell cell = step.take();
     if (cell != null && cell.isPinned() && step.world.views.size() < step.world.threads) {
       check(step, cell);
-      View view = new View(cell.pinned(0, cell.size()).asByteBuffer(), cell);
+      View view = new View(((PinnedBuffer) cell.buffer()).asByteBuffer(), cell);
       cell.close();
       step.keep(cell);
       step.world.views.put(view);

@@ -3,6 +3,7 @@ package dev.cleat.stress;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.collect.ConcurrentHashMultiset;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
 import com.google.common.util.concurrent.Uninterruptibles;
 import dev.cleat.Cleat;
@@ -145,9 +146,9 @@ final class ModelRun {
     world.views.takeAll().forEach(view -> DataOperations.check(world, view));
     for (World.Recording recording : world.recordings.takeAll()) {
       recording.graph().close();
-      recording.cells().forEach(world.cells::put);
+      recording.cells().forEach(world::shelve);
     }
-    for (Cell cell : world.cells.takeAll()) {
+    for (Cell cell : Iterables.concat(world.buffers.takeAll(), world.arrays.takeAll())) {
       Step.run(
           world,
           seeds,

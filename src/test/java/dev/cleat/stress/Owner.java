@@ -11,8 +11,8 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /** A context in the model. Any thread may close it at any time, under the feet of the others. */
 final class Owner {
-  /** What an owner has open when the model has nothing: the context, its module and its flags. */
-  static final int RESOURCES = 3;
+  /** What an owner has open when the model has nothing: the context, two modules and its flags. */
+  static final int RESOURCES = 4;
 
   static final int FLAG_BYTES = 12;
 
@@ -35,6 +35,7 @@ final class Owner {
   final CudaContext context;
   final Kernel add;
   final Kernel stall;
+  final Kernel blit;
   final DeviceBuffer stallFlags;
   final Lane home;
   final Shelf<Lane> lanes = new Shelf<>();
@@ -52,6 +53,7 @@ final class Owner {
     CudaModule module = Kernels.load(context);
     add = module.kernel("add");
     stall = module.kernel("stall");
+    blit = Kernels.loadSampling(context).kernel("blit");
     stallFlags = context.stream().upload(new byte[FLAG_BYTES]).unordered();
     home = new Lane(this, context.stream());
   }

@@ -29,7 +29,7 @@ final class Step {
     Step step = new Step(world, random);
     try {
       operation.accept(step);
-      step.held.forEach(world.cells::put);
+      step.held.forEach(world::shelve);
       return true;
     } catch (IllegalStateException e) {
       if (!String.valueOf(e.getMessage()).endsWith(" is closed.")
@@ -60,6 +60,16 @@ final class Step {
     return random.nextInt(cell.size() - length + 1);
   }
 
+  /** An offset at which the address suits an int. The length is at most {@link Cell#wordBytes}. */
+  int wordOffset(Cell cell, int length) {
+    return cell.firstAligned(Integer.BYTES) + (random.nextInt(cell.wordBytes() - length + 1) & -4);
+  }
+
+  @SafeVarargs
+  final <T> T anyOf(T... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
   byte[] noise(int length) {
     byte[] bytes = new byte[length];
     random.nextBytes(bytes);
@@ -80,8 +90,22 @@ final class Step {
     return cell;
   }
 
+  /** Any buffer. */
   @Nullable Cell take() {
-    Cell cell = world.cells.take(random);
+    return takeFrom(world.buffers);
+  }
+
+  @Nullable Cell takeArray() {
+    return takeFrom(world.arrays);
+  }
+
+  /** Any buffer or array. */
+  @Nullable Cell takeAny() {
+    return oneIn(4) ? takeArray() : take();
+  }
+
+  private @Nullable Cell takeFrom(Shelf<Cell> shelf) {
+    Cell cell = shelf.take(random);
     return cell == null ? null : hold(cell);
   }
 

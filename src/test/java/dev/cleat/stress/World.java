@@ -21,7 +21,8 @@ final class World {
 
   final boolean simulated = Simulator.isActive();
   final int threads;
-  final Shelf<Cell> cells = new Shelf<>();
+  final Shelf<Cell> buffers = new Shelf<>();
+  final Shelf<Cell> arrays = new Shelf<>();
   final Shelf<Recording> recordings = new Shelf<>();
   final Shelf<View> views = new Shelf<>();
 
@@ -66,6 +67,10 @@ final class World {
     guests.takeAll();
     shutDown = new AtomicBoolean();
     resident = open(false);
+  }
+
+  void shelve(Cell cell) {
+    (cell.isArray() ? arrays : buffers).put(cell);
   }
 
   boolean reserve(int bytes) {
