@@ -4,6 +4,12 @@ extern "C" __global__ void add(unsigned* total, const unsigned* step, int factor
   *total += *step * factor;
 }
 
+// As `add`, on arrays of one texel.
+extern "C" __global__ void add_texel(cudaTextureObject_t step, cudaSurfaceObject_t total,
+                                     int factor) {
+  surf1Dwrite(surf1Dread<unsigned>(total, 0) + tex1D<unsigned>(step, 0.5f) * factor, total, 0);
+}
+
 extern "C" __global__ void increment(unsigned* data) {
   ++data[blockIdx.x * blockDim.x + threadIdx.x];
 }

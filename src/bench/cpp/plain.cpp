@@ -113,6 +113,49 @@ int Java_dev_cleat_bench_Native_copy(void*, void*, CUstream stream, CUdeviceptr 
   return status != CUDA_SUCCESS ? status : cuStreamSynchronize(stream);
 }
 
+int Java_dev_cleat_bench_Native_copyRows(void*, void*, CUstream stream, CUdeviceptr device,
+                                         void* host, std::size_t row_bytes, std::size_t rows,
+                                         std::size_t pitch, bool upload) {
+  // Of each side's two addresses, the driver reads the one that its type names.
+  CUDA_MEMCPY2D copy{};
+  copy.srcMemoryType = upload ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+  copy.dstMemoryType = upload ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  copy.srcHost = copy.dstHost = host;
+  copy.srcDevice = copy.dstDevice = device;
+  copy.srcPitch = copy.dstPitch = pitch;
+  copy.WidthInBytes = row_bytes;
+  copy.Height = rows;
+  const CUresult status = cuMemcpy2DAsync(&copy, stream);
+  return status != CUDA_SUCCESS ? status : cuStreamSynchronize(stream);
+}
+
+int Java_dev_cleat_bench_Native_copyVolume(void*, void*, CUarray array, void* host,
+                                           std::size_t row_bytes, std::size_t rows,
+                                           std::size_t planes, bool upload) {
+  CUDA_MEMCPY3D copy{};
+  if (upload) {
+    copy.srcMemoryType = CU_MEMORYTYPE_HOST;
+    copy.srcHost = host;
+    copy.srcPitch = row_bytes;
+    copy.srcHeight = rows;
+    copy.dstMemoryType = CU_MEMORYTYPE_ARRAY;
+    copy.dstArray = array;
+  } else {
+    copy.srcMemoryType = CU_MEMORYTYPE_ARRAY;
+    copy.srcArray = array;
+    copy.dstMemoryType = CU_MEMORYTYPE_HOST;
+    copy.dstHost = host;
+    copy.dstPitch = row_bytes;
+    copy.dstHeight = rows;
+  }
+  copy.WidthInBytes = row_bytes;
+  copy.Height = rows;
+  copy.Depth = planes;
+  // An upload from pageable memory may return before its last piece has arrived.
+  const CUresult status = cuMemcpy3D(&copy);
+  return status != CUDA_SUCCESS ? status : cuStreamSynchronize(CU_STREAM_LEGACY);
+}
+
 std::int64_t Java_dev_cleat_bench_Native_cpuNanos(void*, void*) {
   timespec now{};
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);

@@ -19,7 +19,7 @@ BUNDLE = Path(__file__).resolve().parent.parent
 BENCH = BUNDLE / "bench"
 LAUNCHER = BUNDLE / "bin/cleat"
 REHEARSAL = os.environ.get("CLEAT_DRIVER") == "sim"
-JMH_PARTS = ("allocations", "launches", "streams", "arrays", "pinned")
+JMH_PARTS = ("allocations", "launches", "streams", "arrays", "pinned", "imaging")
 PARTS = (*JMH_PARTS, "million", "health", "drop-in", "pytorch")
 PATIENCE_SECONDS = 120
 

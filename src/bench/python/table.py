@@ -16,7 +16,7 @@ Figures = dict[str, dict[str, list[float]]]
 Unit = Callable[[float], str]
 
 JAVA_PEERS = ("presets", "jcuda")
-NAMES = {"jcuda": "JCuda", "c++": "C++", "nvidia": "NVIDIA"}
+NAMES = {"jcuda": "JCuda", "c++": "C++", "nvidia": "NVIDIA", "allocatePinned": "`allocatePinned`"}
 QUICK_CALLS = {
     "launch": "`<<<>>>` launch",
     **{
@@ -163,6 +163,19 @@ class Results:
             heap + native <= 400,
         )
 
+    def imaging(self) -> Iterator[Row]:
+        large, crop = 1 << 28, 1 << 26
+        what = "256 MiB `short[]` into a 3D array"
+        yield from self.faster(what, "Volume.up", 2.5, ("c++",), bandwidth(large))
+        for way in ("up", "down"):
+            what = f"64 MiB crop in rows of 4 KiB, pinned {way}"
+            yield from self.faster(what, f"Crop.{way}.{crop}", 0.98, ("c++",), bandwidth(crop))
+        what = "launch with a texture, a surface and an int"
+        yield from self.within(what, "Launches.textures", 1.03, ("buffers",), side="textures")
+        for way in ("up", "down"):
+            what, own = f"256 MiB direct buffer after `pin`, {way}", ("allocatePinned",)
+            yield from self.faster(what, f"Pin.{way}", 0.98, own, bandwidth(large), "pin")
+
     def java(self) -> Iterator[Row]:
         yield from self.faster("allocate + close 1 MiB on a stream", "Allocations.device", 4)
         yield from self.faster("the same on 8 threads", "Allocations.threads", 40, unit=rate)
@@ -185,6 +198,7 @@ class Results:
             for way in ("up", "down"):
                 what, figure = f"{amount(size)} pinned {way}", f"PinnedCopies.{way}.{size}"
                 yield from self.faster(what, figure, 0.98, ("c++",), bandwidth(size))
+        yield from self.imaging()
         yield from self.million()
 
     def drop_in(self) -> Iterator[Row]:

@@ -3,35 +3,44 @@ package dev.cleat.bench;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Suppliers;
+import dev.cleat.BufferRows;
+import dev.cleat.CudaArray;
+import dev.cleat.CudaBuffer;
 import dev.cleat.CudaContext;
 import dev.cleat.CudaGraph;
 import dev.cleat.CudaModule;
 import dev.cleat.CudaScope;
 import dev.cleat.CudaStream;
 import dev.cleat.DeviceBuffer;
+import dev.cleat.Dim3;
 import dev.cleat.Kernel;
 import dev.cleat.LaunchConfig;
 import dev.cleat.PinnedBuffer;
+import dev.cleat.TexelFormat;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Cleat's public API, with its default settings. All threads share one context. */
-final class CleatSide implements StreamsSide {
+class CleatSide implements StreamsSide, ImagingSide {
+  @SuppressWarnings("ArrayRecordComponent") // Volumes are never compared.
+  private record Volume(CudaArray array, short[] source, int offset, int length) {}
+
   static final CudaContext GPU = CudaContext.open(0);
-  private static final CudaModule KERNELS = GPU.loadModule(Side.file("kernel.ptx"));
+  static final CudaModule KERNELS = GPU.loadModule(Side.file("kernel.ptx"));
   private static final Kernel ADD = KERNELS.kernel("add");
   private static final Kernel INCREMENT = KERNELS.kernel("increment");
-  private static final LaunchConfig ONE_THREAD = LaunchConfig.of(1, 1);
+  static final LaunchConfig ONE_THREAD = LaunchConfig.of(1, 1);
 
-  private final CudaScope scope = new CudaScope();
-  private final CudaStream stream = scope.add(GPU.newStream());
+  final CudaScope scope = new CudaScope();
+  final CudaStream stream = scope.add(GPU.newStream());
   private final Supplier<List<CudaStream>> streams =
       Suppliers.memoize(
           () -> List.of(stream, scope.add(GPU.newStream()), scope.add(GPU.newStream())));
   private final @Nullable DeviceBuffer[] slots;
   private @Nullable CudaGraph graph;
   private @Nullable PinnedBuffer pinned;
+  private @Nullable Volume volume;
 
   CleatSide(int slots) {
     this.slots = new DeviceBuffer[slots];
@@ -125,8 +134,12 @@ final class CleatSide implements StreamsSide {
 
   @Override
   public void pin(float[] from, int offset, int length) {
-    pinned = scope.add(GPU.allocatePinned((long) length * Float.BYTES));
+    pinned = scope.add(newPinned((long) length * Float.BYTES));
     pinned.put(0, from, offset, length);
+  }
+
+  PinnedBuffer newPinned(long size) {
+    return GPU.allocatePinned(size);
   }
 
   @Override
@@ -142,6 +155,36 @@ final class CleatSide implements StreamsSide {
       stream.copy(requireNonNull(slots[slot]), requireNonNull(pinned));
     }
     stream.synchronize();
+  }
+
+  @Override
+  public void allocateVolume(Dim3 extent, short[] from, int offset) {
+    CudaArray array = scope.add(GPU.allocateArray(TexelFormat.UINT16, extent));
+    volume = new Volume(array, from, offset, extent.x() * extent.y() * extent.z());
+  }
+
+  @Override
+  public void uploadVolume() {
+    Volume known = requireNonNull(volume);
+    stream.copy(known.source(), known.offset(), known.length(), known.array());
+    stream.synchronize();
+  }
+
+  @Override
+  public void downloadVolume(short[] to) {
+    stream.copy(requireNonNull(volume).array(), to);
+  }
+
+  @Override
+  public void copyCrop(int slot, Crop crop, boolean upload) {
+    BufferRows host = rows(requireNonNull(pinned), crop);
+    BufferRows device = rows(requireNonNull(slots[slot]), crop);
+    stream.copy(upload ? host : device, upload ? device : host);
+    stream.synchronize();
+  }
+
+  private static BufferRows rows(CudaBuffer image, Crop crop) {
+    return image.rows(crop.offset(), crop.rowBytes(), crop.rows(), crop.pitch());
   }
 
   @Override

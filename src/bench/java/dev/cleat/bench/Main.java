@@ -34,6 +34,7 @@ public final class Main {
       case "streams" -> Timings.streams();
       case "arrays" -> Timings.arrays();
       case "pinned" -> Timings.pinnedCopies();
+      case "imaging" -> Timings.imaging();
       case "million" -> Footprints.manyBuffers();
       case "million-driver" -> Footprints.driverRecords();
       case "health" -> Health.measure();

@@ -20,6 +20,12 @@ final class Native {
 
   static native int copy(long stream, long device, long host, long size, boolean upload);
 
+  static native int copyRows(
+      long stream, long device, long host, long rowBytes, long rows, long pitch, boolean upload);
+
+  static native int copyVolume(
+      long array, long host, long rowBytes, long rows, long planes, boolean upload);
+
   /** The processor time of all this process's threads. Java's own figure counts in ticks. */
   static native long cpuNanos();
 }

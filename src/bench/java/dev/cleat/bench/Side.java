@@ -17,7 +17,10 @@ interface Side extends AutoCloseable {
 
   static Side open(String name, int slots) {
     return switch (name) {
-      case "cleat" -> new CleatSide(slots);
+      // Where Cleat meets itself, each side is named for what it uses.
+      case "cleat", "buffers", "allocatePinned" -> new CleatSide(slots);
+      case "textures" -> new TextureSide(slots);
+      case "pin" -> new DirectBufferSide(slots);
       case "presets" -> new PresetsSide(slots);
       case "jcuda" -> new JcudaSide(slots);
       case "c++" -> new CppSide(slots);

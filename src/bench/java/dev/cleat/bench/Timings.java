@@ -131,4 +131,18 @@ final class Timings {
       new Task(workload, 1 << 28, 30).measure(WITH_CPP, 4, 3);
     }
   }
+
+  static void imaging() throws RunnerException {
+    new Task("Volume.up", 0, 30).measure(WITH_CPP, 2, 4);
+    List<String> launchers = List.of("textures", "buffers");
+    new Task("Launches.textures", "Launches.kernel", 0, 1, 5)
+        .warm(launchers)
+        .measure(launchers, 8, 10);
+    List<String> pinners = List.of("pin", "allocatePinned");
+    for (String way : List.of("up", "down")) {
+      new Task("Crop." + way, 1 << 12, 10).warm(WITH_CPP);
+      new Task("Crop." + way, 1 << 26, 10).measure(WITH_CPP, 2, 6);
+      new Task("Pin." + way, "PinnedCopies." + way, 1 << 28, 1, 15).measure(pinners, 2, 5);
+    }
+  }
 }

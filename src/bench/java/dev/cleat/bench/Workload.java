@@ -25,6 +25,9 @@ interface Workload {
       case "Copies.down" -> new Copies(side, size, false);
       case "PinnedCopies.up" -> new PinnedCopies(side, size, true);
       case "PinnedCopies.down" -> new PinnedCopies(side, size, false);
+      case "Volume.up" -> new VolumeUploads((ImagingSide) side);
+      case "Crop.up" -> new CropCopies((ImagingSide) side, size, true);
+      case "Crop.down" -> new CropCopies((ImagingSide) side, size, false);
       default -> throw new IllegalArgumentException("There is no workload " + name + ".");
     };
   }
