@@ -67,6 +67,10 @@ final class PinOperations {
       throw e;
     }
     byte[] part = Arrays.copyOfRange(model, start, start + size);
-    step.hold(new Cell(owner, pinned, part, new Place(memory, model, start)));
+    Cell cell = step.hold(new Cell(owner, pinned, part, new Place(memory, model, start)));
+    // Few cells span two registrations, and those might not live to be filled otherwise.
+    if (step.oneIn(3)) {
+      DataOperations.fill(step, cell);
+    }
   }
 }
