@@ -95,6 +95,18 @@ void copy_between_buffers(Handle stream, const cleat_box& source, const cleat_bo
   }
 }
 
+void queue_fill(Operation& operation, CUdeviceptr address, std::size_t size, std::uint32_t value,
+                unsigned width) {
+  if (size == 0) return;
+  if (width == 1) {
+    operation.run("cuMemsetD8Async",
+                  [&](CUstream raw) { return cu.cuMemsetD8Async(address, value, size, raw); });
+  } else {
+    operation.run("cuMemsetD32Async",
+                  [&](CUstream raw) { return cu.cuMemsetD32Async(address, value, size / 4, raw); });
+  }
+}
+
 Box host_box(const Operand& span) noexcept {
   return {CUdeviceptr(span.offset), std::size_t(span.size)};
 }
@@ -119,7 +131,7 @@ void copy(Handle stream, const cleat_box& from, const cleat_box& whole_target,
 
 void fill(Handle stream, const Operand& range, std::uint32_t value, unsigned width) {
   Operation operation(stream);
-  const CUdeviceptr address = operation.open(range, memory::Access::write).address;
+  const auto [region, address] = operation.open(range, memory::Access::write);
   if (address % width != 0 || range.size % width != 0) {
     throw std::invalid_argument(
         "A fill of 4-byte values needs an offset and a size that are "
@@ -127,16 +139,18 @@ void fill(Handle stream, const Operand& range, std::uint32_t value, unsigned wid
         std::to_string(address % width) + " bytes past one, and has " + std::to_string(range.size) +
         " bytes.");
   }
-  if (range.size == 0) return;
-  if (width == 1) {
-    operation.run("cuMemsetD8Async", [&](CUstream raw) {
-      return cu.cuMemsetD8Async(address, value, range.size, raw);
-    });
-  } else {
-    operation.run("cuMemsetD32Async", [&](CUstream raw) {
-      return cu.cuMemsetD32Async(address, value, range.size / 4, raw);
-    });
+  const CUdeviceptr end = address + range.size;
+  CUdeviceptr done = address;
+  for (const CUdeviceptr seam : region.seams()) {
+    if (seam <= done || seam >= end) continue;
+    // A value that the seam cuts is written a byte at a time.
+    const CUdeviceptr cut = seam - seam % width;
+    queue_fill(operation, done, cut - done, value, width);
+    for (done = cut; done < seam || done % width != 0; ++done) {
+      queue_fill(operation, done, 1, value >> 8 * (done % width), 1);
+    }
   }
+  queue_fill(operation, done, end - done, value, width);
 }
 
 }  // namespace cleat::submit

@@ -169,12 +169,19 @@ std::byte* Warp::locate(const Instruction& in, unsigned lane, Space space, u64 a
     Memory::Extent& extent = worker_.recent_extent(in);
     if (address < extent.begin || address >= extent.end) extent = worker_.find(address);
     const bool starts_inside = address >= extent.begin && address < extent.end;
-    if (!starts_inside || size > extent.end - address) {
-      const std::lock_guard lock(grid().memory_mutex);
-      refuse(CUDA_ERROR_ILLEGAL_ADDRESS, "illegal",
-             grid().memory.describe(starts_inside ? extent.end : address));
+    u64 reached = starts_inside ? extent.end : address;
+    bool read_only = extent.read_only;
+    // Two registrations of host memory may meet within one access, since a GPU maps whole pages.
+    while (reached - address < size) {
+      const Memory::Extent next = worker_.find(reached);
+      if (next.end <= reached) {
+        const std::lock_guard lock(grid().memory_mutex);
+        refuse(CUDA_ERROR_ILLEGAL_ADDRESS, "illegal", grid().memory.describe(reached));
+      }
+      reached = next.end;
+      read_only |= next.read_only;
     }
-    if (writing && extent.read_only) {
+    if (writing && read_only) {
       refuse(CUDA_ERROR_ILLEGAL_ADDRESS, "illegal", "in memory that was registered as read-only");
     }
     return reinterpret_cast<std::byte*>(address);

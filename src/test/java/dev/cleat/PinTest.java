@@ -91,6 +91,16 @@ class PinTest extends GpuTestBase {
   }
 
   @Test
+  void aFillAndAKernelCrossTheEdgeOfAnEarlierRange() {
+    ByteBuffer memory = direct(64).alignedSlice(4).order(ByteOrder.nativeOrder());
+    keep(gpu.pin(memory.slice(17, 16)));
+    PinnedBuffer whole = keep(gpu.pin(memory.slice(0, 48)));
+    stream.fillInts(whole, 0x01020304);
+    stream.launch(module.kernel("add"), LaunchConfig.of(1, 12), whole, whole, 12, 1);
+    assertThat(ints(whole)).hasSize(12).containsOnly(0x01020305);
+  }
+
+  @Test
   void theSameBytesCanBePinnedAgainAndAgain() {
     ByteBuffer memory = direct(8192);
     DeviceBuffer seen = keep(gpu.allocate(8192));

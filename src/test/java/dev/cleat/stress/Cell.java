@@ -27,6 +27,9 @@ final class Cell {
   /** Where it lies, if it is a direct buffer's bytes that may be pinned again. */
   PinOperations.@Nullable Place place;
 
+  /** Whether it was pinned over bytes that may have been registered still. */
+  boolean mayOverlap;
+
   private CudaMemory memory;
   private int bytesPastAlignment;
   private boolean closed;

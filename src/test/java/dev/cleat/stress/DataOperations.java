@@ -202,7 +202,8 @@ final class DataOperations {
   }
 
   private static void writeInABorrow(Step step, CudaStream stream, Cell cell) {
-    if (cell.wordBytes() < 4) {
+    // The driver refuses another library's fill that spans two registrations.
+    if (cell.wordBytes() < 4 || cell.mayOverlap) {
       return;
     }
     int offset = step.wordOffset(cell, 4);

@@ -21,7 +21,7 @@ final class PinOperations {
     }
     byte[] model = step.noise(1 + step.upTo(step.oneIn(8) ? LARGEST : 64 << 10));
     ByteBuffer memory = ByteBuffer.allocateDirect(model.length).put(0, model);
-    pinAnyPart(step, step.world.anyOwner(step.random), memory, model);
+    pinAnyPart(step, step.world.anyOwner(step.random), memory, model, /* again= */ false);
   }
 
   /**
@@ -42,18 +42,20 @@ final class PinOperations {
     Place place = old.place;
     System.arraycopy(old.model, 0, place.model(), place.start(), old.size());
     if (step.oneIn(2)) {
-      pinAnyPart(step, step.near(old.owner), place.memory(), place.model());
+      pinAnyPart(step, step.near(old.owner), place.memory(), place.model(), /* again= */ true);
       step.close(old);
       return;
     }
     step.close(old);
     // If another thread is closing the context, the old part may be open still.
     if (!old.owner.mayBeClosed()) {
-      pinAnyPart(step, step.world.anyOwner(step.random), place.memory(), place.model());
+      Owner owner = step.world.anyOwner(step.random);
+      pinAnyPart(step, owner, place.memory(), place.model(), /* again= */ true);
     }
   }
 
-  private static void pinAnyPart(Step step, Owner owner, ByteBuffer memory, byte[] model) {
+  private static void pinAnyPart(
+      Step step, Owner owner, ByteBuffer memory, byte[] model, boolean again) {
     int size = step.oneIn(2) ? step.length(model.length) : step.random.nextInt(model.length);
     int start = step.random.nextInt(model.length - size + 1);
     if (!step.world.reserve(size)) {
@@ -68,6 +70,7 @@ final class PinOperations {
     }
     byte[] part = Arrays.copyOfRange(model, start, start + size);
     Cell cell = step.hold(new Cell(owner, pinned, part, new Place(memory, model, start)));
+    cell.mayOverlap = again;
     // Few cells span two registrations, and those might not live to be filled otherwise.
     if (step.oneIn(3)) {
       DataOperations.fill(step, cell);
