@@ -37,8 +37,6 @@ __device__ uint4 texture_value(ImageArguments how, int4 at) {
       return tex2Dgather<uint4>(texture, x, y, 1);
     case Read::k2DLevel:
       return tex2DLod<uint4>(texture, x, y, 2);
-    case Read::k3DGradient:
-      return tex3DGrad<uint4>(texture, x, y, z, {0.5F, 0, 0, 0}, {0, 0.5F, 0, 0});
     case Read::k2DResident:
       value = tex2D<uint4>(texture, x, y, &resident);
       return resident ? value : uint4{};
@@ -47,13 +45,7 @@ __device__ uint4 texture_value(ImageArguments how, int4 at) {
           : "=r"(value.x), "=r"(value.y), "=r"(value.z), "=r"(value.w)
           : "l"(texture), "f"(x), "f"(y), "n"(kOffsetX), "n"(kOffsetY));
       break;
-    case Read::kSize:
-      asm("txq.width.b32 %0, [%3]; txq.height.b32 %1, [%3]; txq.depth.b32 %2, [%3];"
-          : "=&r"(value.x), "=&r"(value.y), "=&r"(value.z)
-          : "l"(texture));
-      break;
-    case Read::kLayerCount:
-      asm("txq.array_size.b32 %0, [%1];" : "=r"(value.x) : "l"(texture));
+    default:
       break;
   }
   return value;
@@ -130,6 +122,21 @@ extern "C" {
 
 __global__ void read_texture(const int4* in, uint4* out, ImageArguments how) {
   out[threadIdx.x] = texture_value(how, in[threadIdx.x]);
+}
+
+// These need code of the driver's own, so they are kept apart from the rest.
+
+__global__ void read_with_gradient(const int4* in, uint4* out, ImageArguments how) {
+  const int4 at = in[threadIdx.x];
+  out[threadIdx.x] = tex3DGrad<uint4>(how.object, __int_as_float(at.x), __int_as_float(at.y),
+                                      __int_as_float(at.z), {0.5F, 0, 0, 0}, {0, 0.5F, 0, 0});
+}
+
+__global__ void texture_size(const int4*, uint4* out, ImageArguments how) {
+  *out = {};
+  asm("txq.width.b32 %0, [%3]; txq.height.b32 %1, [%3]; txq.depth.b32 %2, [%3];"
+      : "=&r"(out->x), "=&r"(out->y), "=&r"(out->z)
+      : "l"(how.object));
 }
 
 // For surfaces z is the plane or the layer.

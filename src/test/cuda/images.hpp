@@ -18,7 +18,6 @@ enum class Read {
   k2DResident,
   k2DOffset,  ///< By kOffsetX and kOffsetY.
   kSize,
-  kLayerCount,
 };
 
 inline constexpr int kOffsetX = -2;

@@ -13,9 +13,10 @@ namespace {
 namespace image_use = binary::image_use;
 using memory::TextureKey;
 
-/// The hardware keeps a 1D array as a 2D one, so either kind of instruction reads both. Any other
-/// mismatch reads zeros.
-std::uint16_t coordinates_that_work(const memory::Region& region, const cleat_texture& texture) {
+/// 1D and 2D texture instructions read each other's arrays. In any other mismatch, a kernel reads
+/// zeros and its writes are dropped.
+std::uint16_t coordinates_that_work(const memory::Region& region, const cleat_texture& texture,
+                                    bool is_surface) {
   const memory::DriverArray* array = region.array();
   if (array == nullptr) return texture.row_pitch == 0 ? image_use::kFetch : image_use::k2d;
   switch (array->shape.layout) {
@@ -26,7 +27,8 @@ std::uint16_t coordinates_that_work(const memory::Region& region, const cleat_te
     case CLEAT_ARRAY_LAYERED_2D:
       return image_use::kLayered2d;
     default:
-      return image_use::k1d | image_use::k2d;
+      if (!is_surface) return image_use::k1d | image_use::k2d;
+      return array->shape.layout == CLEAT_ARRAY_1D ? image_use::k1d : image_use::k2d;
   }
 }
 
@@ -53,7 +55,7 @@ void check_use(const Kernel& kernel, const cleat_value& value, std::uint16_t use
     refuse_use(kernel, value, is_surface ? "texture" : "surface",
                is_surface ? "a surface" : "a texture");
   }
-  if ((use & coordinates_that_work(region, texture)) == 0) {
+  if ((use & coordinates_that_work(region, texture, is_surface)) == 0) {
     const memory::DriverArray* array = region.array();
     refuse_use(
         kernel, value, std::string(coordinates_name(use)) + (is_surface ? " surface" : " texture"),

@@ -20,8 +20,16 @@ void queue_copy(Operation& operation, const BoxCopy& whole, std::span<const CUde
   });
 }
 
-void copy_between_devices(Operation& operation, const CopySide& from, const CopySide& to) {
-  BoxCopy copy{from.box, to.box, BoxCopy::Route::within_device};
+/// At most one side is in the host's memory, and then it is pinned for the stream's context.
+void copy_directly(Operation& operation, const CopySide& from, const CopySide& to) {
+  using enum BoxCopy::Route;
+  if (from.region.in_host_memory()) {
+    return queue_copy(operation, {from.box, to.box, upload}, from.region.seams());
+  }
+  if (to.region.in_host_memory()) {
+    return queue_copy(operation, {from.box, to.box, download}, to.region.seams());
+  }
+  BoxCopy copy{from.box, to.box, within_device};
   if (!operation.same_context(from.region.context()) ||
       !operation.same_context(to.region.context())) {
     operation.refuse_capture("A copy between driver contexts");
@@ -31,7 +39,20 @@ void copy_between_devices(Operation& operation, const CopySide& from, const Copy
   queue_copy(operation, copy, {});
 }
 
-/// The driver's own copy within the host waits for the stream, even in a graph.
+bool has_layers(const memory::DriverArray& array) noexcept {
+  return array.shape.layout == CLEAT_ARRAY_LAYERED_1D ||
+         array.shape.layout == CLEAT_ARRAY_LAYERED_2D;
+}
+
+/// The driver's own copy within the host waits for the stream, even in a graph. Its copy from one
+/// layer of an array to another can write the wrong texels.
+bool needs_scratch(const memory::Region& from, const memory::Region& to) noexcept {
+  if (from.array() == nullptr || to.array() == nullptr) {
+    return from.in_host_memory() && to.in_host_memory();
+  }
+  return has_layers(*from.array()) || has_layers(*to.array());
+}
+
 void copy_through_device(Operation& operation, Handle stream, const CopySide& from,
                          const CopySide& to, AllocateScratch allocate) {
   const std::size_t size = from.box.size();
@@ -40,14 +61,13 @@ void copy_through_device(Operation& operation, Handle stream, const CopySide& fr
   const Handle scratch = allocate(stream, step);
   const std::unique_ptr<const Handle, decltype(close)> closed_at_the_end(&scratch, close);
   const Operand whole = cleat_buffer_span(cleat_handle(scratch), 0, std::int64_t(step));
-  const CUdeviceptr address = operation.open(whole, memory::Access::write).address;
+  const auto opened = operation.open(whole, memory::Access::write);
   for (std::size_t done = 0; done < size; done += step) {
     const auto copy_cut = [&](const memory::Cut& cut, std::size_t) {
       const Box source = from.box.part(cut);
-      const Box between = source.packed_at(address);
-      queue_copy(operation, {source, between, BoxCopy::Route::upload}, from.region.seams());
-      queue_copy(operation, {between, to.box.part(cut), BoxCopy::Route::download},
-                 to.region.seams());
+      const CopySide between{opened.region, source.packed_at(opened.address), true};
+      copy_directly(operation, {from.region, source, true}, between);
+      copy_directly(operation, between, {to.region, to.box.part(cut), true});
     };
     for_each_cut(from.box, done, std::min(step, size - done), copy_cut);
   }
@@ -84,14 +104,10 @@ void copy_between_buffers(Handle stream, const cleat_box& source, const cleat_bo
     operation.refuse_capture("A copy between driver contexts");
     copy_with_cross_context_pinned(stream, to, access_to(target.span, write), source,
                                    HostCopy::Direction::download);
-  } else if (from_host && to_host) {
+  } else if (needs_scratch(from.region, to.region)) {
     copy_through_device(operation, stream, from, to, allocate);
-  } else if (from_host) {
-    queue_copy(operation, {from.box, to.box, BoxCopy::Route::upload}, from.region.seams());
-  } else if (to_host) {
-    queue_copy(operation, {from.box, to.box, BoxCopy::Route::download}, to.region.seams());
   } else {
-    copy_between_devices(operation, from, to);
+    copy_directly(operation, from, to);
   }
 }
 

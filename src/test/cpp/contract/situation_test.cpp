@@ -134,6 +134,9 @@ struct Props {
 
 enum Blocking { kReturns, kWaits };
 
+/// In place of a status, for a call that NVIDIA's driver never returns from.
+constexpr int kHangs = -1;
+
 struct Call {
   int in_host_function;
   int beside_global_capture;
@@ -188,12 +191,12 @@ const Call kCalls[] = {
     CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.memory, cuMemFree)),
     CLEAT_CALL(800, 900, 0, 700, kReturns, cuMemFree(0)),
     CLEAT_CALL(800, 900, 201, 700, kReturns, cuArray3DCreate(&p.made_array, &kSmallArray)),
-    CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.array, cuArrayDestroy)),
-    CLEAT_CALL(800, 0, 201, 700, kReturns,
+    CLEAT_CALL(kHangs, 900, 0, 700, kWaits, gone(p.array, cuArrayDestroy)),
+    CLEAT_CALL(800, 900, 201, 700, kReturns,
                cuTexObjectCreate(&p.made_texture, &p.viewed, &kPlainSampling, nullptr)),
-    CLEAT_CALL(800, 0, 201, 700, kReturns, gone(p.texture, cuTexObjectDestroy)),
-    CLEAT_CALL(800, 0, 201, 700, kReturns, cuSurfObjectCreate(&p.made_surface, &p.viewed)),
-    CLEAT_CALL(800, 0, 201, 700, kReturns, gone(p.surface, cuSurfObjectDestroy)),
+    CLEAT_CALL(800, 900, 201, 700, kReturns, gone(p.texture, cuTexObjectDestroy)),
+    CLEAT_CALL(800, 900, 201, 700, kReturns, cuSurfObjectCreate(&p.made_surface, &p.viewed)),
+    CLEAT_CALL(800, 900, 201, 700, kReturns, gone(p.surface, cuSurfObjectDestroy)),
     CLEAT_CALL(800, 900, 201, 700, kReturns, cuMemAllocHost(&p.made_pinned, 64)),
     CLEAT_CALL(800, 900, 0, 700, kWaits, gone(p.pinned, cuMemFreeHost)),
     CLEAT_CALL(800, 900, 201, 700, kReturns, p.register_page()),
@@ -272,6 +275,7 @@ class Situation : public GpuTest {
 
 TEST_F(Situation, HostFunctionsAreRefusedAllButSomeCallsOnStreamsAndEvents) {
   for (const Call& call : kCalls) {
+    if (call.in_host_function == kHangs) continue;
     props.restock();
     std::packaged_task<int()> task([&] { return call.make(props); });
     std::future<int> status = task.get_future();

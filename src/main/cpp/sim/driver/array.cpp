@@ -69,6 +69,7 @@ ptx::Image image_of(const ArrayDescriptor& array) {
       .format = texel_format(array.Format, array.NumChannels),
       .size = {at_least_one(array.Width), at_least_one(array.Height), at_least_one(array.Depth)}};
   image.pitch = image.row_bytes();
+  image.is_1d_array = array.Height == 0;
   return image;
 }
 

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "sim/driver/array.hpp"
+#include "sim/driver/capture.hpp"
 #include "sim/ptx/program.hpp"
 
 namespace cleat::sim {
@@ -79,6 +80,7 @@ void view_pitched_memory(ImageObject& object) {
 ImageObjectPtr new_image_object(const CUDA_RESOURCE_DESC* resource, bool is_surface) {
   auto object = std::make_shared<ImageObject>();
   object->context = current_context();
+  refuse_if_unsafe_for_captures();
   object->resource = out(resource);
   object->for_kernels.is_surface = is_surface;
   const int type = as_number(resource->resType);
@@ -128,6 +130,7 @@ ImageObjectPtr find_image_object(Kind kind, std::uint64_t handle) {
 
 void destroy_image_object(Kind kind, std::uint64_t handle) {
   current_context();
+  refuse_if_unsafe_for_captures();
   if (handle == 0) return;
   const ImageObjectPtr object = find_image_object(kind, handle);
   if (object->users > 0) {

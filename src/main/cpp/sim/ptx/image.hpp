@@ -34,6 +34,8 @@ struct Image {
   /// In texels, and at least 1. The third counts planes or layers.
   std::array<std::uint32_t, 3> size{1, 1, 1};
   std::uint64_t pitch = 0;
+  /// Only surface instructions tell it from a plane of one row.
+  bool is_1d_array = false;
 };
 
 /// In the order of CUaddress_mode.

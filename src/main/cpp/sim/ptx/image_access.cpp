@@ -70,6 +70,8 @@ Instruction& emit_image_access(Builder& builder, Handler handler, const ImageAcc
 void decode_image_query(Builder& builder, bool is_surface) {
   const auto query = builder.opcode().take_one({"width", "height", "depth", "array_size"});
   if (!query || !builder.opcode().exhausted()) throw Unsupported{};
+  // Driver 580 cannot load a kernel that asks a texture for this.
+  if (*query == kLayerCount && !is_surface) throw Unsupported{};
   builder.expect_terms(2);
   const ImageAccess access{.is_surface = is_surface,
                            .object = decode_image_object(builder, builder.term(1)),
@@ -89,7 +91,7 @@ const Sampler& image_object_of(Warp& warp, const Instruction& in, unsigned lane)
   } catch (const Failure& failure) {
     refuse(failure.what());
   }
-  // A GPU lets these two mistakes pass, and gives nonsense.
+  // A GPU lets these mistakes pass, and gives nonsense.
   const ImageObject& object = sampler->object();
   if (object.is_surface != access.is_surface) {
     refuse(object.is_surface ? "the object is a surface" : "the object is a texture");
@@ -97,6 +99,11 @@ const Sampler& image_object_of(Warp& warp, const Instruction& in, unsigned lane)
   if (access.layout && object.image.layout != *access.layout) {
     refuse(std::string("the instruction is for ") + kLayoutNames[static_cast<int>(*access.layout)] +
            ", and the object is over " + kLayoutNames[static_cast<int>(object.image.layout)]);
+  }
+  if (access.is_surface && access.layout == Image::Layout::kPlane &&
+      object.image.is_1d_array != (access.dimensions == 1)) {
+    refuse(object.image.is_1d_array ? "a 2D instruction is used on a 1D array"
+                                    : "a 1D instruction is used on a 2D array");
   }
   return *sampler;
 }

@@ -133,8 +133,8 @@ public final class CudaContext implements AutoCloseable {
   }
 
   /**
-   * Allocates an array with as few axes as its extent allows: one with a depth of 1 is an image. It
-   * counts as device memory, and its contents are undefined.
+   * Allocates an array with as few axes as its extent allows: one with a depth of 1 is an image,
+   * and a line if its height is 1 too. It counts as device memory, and its contents are undefined.
    *
    * @throws IllegalArgumentException if an extent is 0, or more than the device allows
    * @throws CudaOutOfMemoryException if there is no room, even after a garbage collection

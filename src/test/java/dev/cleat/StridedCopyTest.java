@@ -6,6 +6,7 @@ import dev.cleat.testing.Stall;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,7 +19,8 @@ class StridedCopyTest extends GpuTestBase {
     PINNED,
     MANAGED,
     OWN,
-    ARRAY
+    ARRAY,
+    LAYERS
   }
 
   /** A view of some memory, what all of that holds, and where each byte of the view lies in it. */
@@ -42,9 +44,10 @@ class StridedCopyTest extends GpuTestBase {
 
   /** The box has an even number of bytes in a row. */
   private Side side(CudaContext owner, Kind kind, Dim3 box) {
-    int width = box.x() + 2 * random.nextInt(4) + (kind == Kind.ARRAY ? 0 : random.nextInt(2));
+    boolean isArray = kind == Kind.ARRAY || kind == Kind.LAYERS;
+    int width = box.x() + 2 * random.nextInt(4) + (isArray ? 0 : random.nextInt(2));
     int height = box.y() + random.nextInt(3);
-    int plane = width * height + (kind == Kind.ARRAY ? 0 : random.nextInt(2) * 7);
+    int plane = width * height + (isArray ? 0 : random.nextInt(2) * 7);
     int x = 2 * random.nextInt((width - box.x()) / 2 + 1);
     int y = height - box.y();
     byte[] model = new byte[plane * (box.z() + 1)];
@@ -52,9 +55,10 @@ class StridedCopyTest extends GpuTestBase {
     int start = plane + y * width + x;
     CudaMemory whole;
     CudaMemory view;
-    if (kind == Kind.ARRAY) {
-      CudaArray array =
-          keep(owner.allocateArray(TexelFormat.UINT16, Dim3.of(width / 2, height, box.z() + 1)));
+    if (isArray) {
+      Dim3 extent = Dim3.of(width / 2, height, box.z() + 1);
+      ArrayLayout layout = kind == Kind.ARRAY ? ArrayLayout.THREE_D : ArrayLayout.LAYERED_2D;
+      CudaArray array = keep(owner.allocateArray(TexelFormat.UINT16, extent, layout));
       whole = array;
       view = array.region(x / 2, y, 1, Dim3.of(box.x() / 2, box.y(), box.z()));
     } else {
@@ -91,13 +95,44 @@ class StridedCopyTest extends GpuTestBase {
   }
 
   @ParameterizedTest
-  @CsvSource({"2,1,1", "6,5,1", "6,1,5", "10,7,3", "2,3,2100"})
+  @CsvSource({"2,1,1", "6,5,1", "6,1,5", "10,7,3", "2,3,2040"})
   void everyKindIsCopiedToEveryOtherAndTheGapsAreLeftAlone(int x, int y, int z) {
     Dim3 box = Dim3.of(x, y, z);
     for (Kind from : Kind.values()) {
       for (Kind to : Kind.values()) {
         copy(side(gpu, from, box), side(gpu, to, box), from + " to " + to);
       }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"THREE_D,9", "LAYERED_2D,9", "LAYERED_2D,40", "LAYERED_1D,1"})
+  void regionsOfOneArrayAreCopiedBetweenAnyTwoPlanes(ArrayLayout layout, int height) {
+    int width = 37;
+    int depth = 6;
+    CudaArray array =
+        keep(gpu.allocateArray(TexelFormat.UINT8, Dim3.of(width, height, depth), layout));
+    byte[] model = new byte[width * height * depth];
+    random.nextBytes(model);
+    stream.copy(model, array);
+    for (int z = 0; z < depth * depth; z++) {
+      int from = z / depth;
+      int to = z % depth;
+      int planes = Math.min(Math.abs(from - to), depth - Math.max(from, to));
+      if (planes == 0) {
+        continue;
+      }
+      Dim3 box = Dim3.of(1 + random.nextInt(width), 1 + random.nextInt(height), planes);
+      IntFunction<Side> regionAt =
+          plane -> {
+            int x = random.nextInt(width - box.x() + 1);
+            int y = random.nextInt(height - box.y() + 1);
+            IntUnaryOperator row =
+                i -> (plane + i / box.x() / box.y()) * height + y + i / box.x() % box.y();
+            IntUnaryOperator place = i -> row.applyAsInt(i) * width + x + i % box.x();
+            return new Side(array, array.region(x, y, plane, box), model, place);
+          };
+      copy(regionAt.apply(from), regionAt.apply(to), "plane " + from + " to " + to);
     }
   }
 

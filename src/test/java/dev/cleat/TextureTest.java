@@ -141,9 +141,16 @@ class TextureTest extends GpuTestBase {
   void aSurfaceIsWrittenAndReadInEachLayout() {
     CudaArray line = keep(gpu.allocateArray(INT32, Dim3.of(2)));
     run("store_1d", line.surface(), 0, 3);
-    run("store_2d", line.surface(), 1, 0, 4);
+    run("store_1d", line.surface(), 1, 4);
     assertThat(ints(line)).containsExactly(3, 4);
-    assertThat(sampleBits("load_2d", line.readOnly().surface(), 1, 0)).isEqualTo(4);
+
+    CudaArray row = keep(gpu.allocateArray(INT32, Dim3.of(2), ArrayLayout.TWO_D));
+    stream.copy(line, row);
+    run("store_2d", row.surface(), 1, 0, 5);
+    assertThat(ints(row)).containsExactly(3, 5);
+    assertThat(sampleBits("load_2d", row.readOnly().surface(), 1, 0)).isEqualTo(5);
+    assertRefused(() -> run("store_2d", line.surface(), 1, 0, 6), "2D surface", "a 1D array");
+    assertRefused(() -> run("store_1d", row.surface(), 1, 6), "1D surface", "a 2D array");
 
     for (ArrayLayout layout : new ArrayLayout[] {ArrayLayout.THREE_D, ArrayLayout.LAYERED_2D}) {
       CudaArray array = keep(gpu.allocateArray(INT32, Dim3.of(1, 2, 2), layout));
@@ -224,7 +231,7 @@ class TextureTest extends GpuTestBase {
   @Test
   void aTextureIsReadAndASurfaceWrittenInTheOrderOfTheCalls() {
     CudaStream other = keep(gpu.newStream());
-    CudaArray image = keep(gpu.allocateArray(INT32, Dim3.of(1)));
+    CudaArray image = keep(gpu.allocateArray(INT32, Dim3.of(1), ArrayLayout.TWO_D));
     DeviceBuffer early = keep(gpu.allocate(4));
     Kernel read = kernels.kernel("sample_int");
     Kernel load = kernels.kernel("load_2d");
