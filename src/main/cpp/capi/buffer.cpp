@@ -25,6 +25,7 @@ memory::MemoryKind kind_of(int32_t kind) {
 
 void copy_when_idle(const submit::Operand& pinned, void* host, bool to_host) {
   submit::Watch(submit::work_ahead_of_host(pinned, !to_host)).wait();
+  submit::Watch(submit::work_ahead_of_host(cleat_host_span(host, pinned.size), to_host)).wait();
   submit::copy_pinned(pinned, host, to_host);
 }
 

@@ -6,12 +6,6 @@
 namespace cleat::interop {
 namespace {
 
-/// Ranges may overlap in any way, so they all have one history.
-std::shared_ptr<memory::AccessHistory> history_of_pinned_ranges() {
-  static const auto* const history = new std::shared_ptr(std::make_shared<memory::AccessHistory>());
-  return *history;
-}
-
 /// The memory is the program's whatever becomes of the context, so the signal never says "lost".
 std::shared_ptr<void> signal_when_dropped(lifetime::ReleaseSignal::Signal signal) {
   return {nullptr, [signal = std::move(signal)](void*) {
@@ -30,7 +24,7 @@ class PinnedRange final : public resources::ContextResource<memory::Region> {
                     signal_when_dropped(std::move(release_signal))) {
     address = range.begin;
     size = range.end - range.begin;
-    share_history(history_of_pinned_ranges());
+    share_history(memory::history_of_pinned_ranges());
     charge_->begin_life();
   }
 

@@ -40,9 +40,11 @@ inline int64_t cleat_jni_array_region(int64_t* box, int64_t texel_size, const in
 }
 
 /// Without a texture, it checks a surface.
+inline int64_t cleat_jni_surface_check(const int64_t* span) noexcept {
+  return cleat_surface_check({span[0], span[1], span[2], span[3]});
+}
+
 inline int64_t cleat_jni_texture_check(const int64_t* span, const int64_t* texture) noexcept {
-  const cleat_span memory{span[0], span[1], span[2], span[3]};
-  return texture == nullptr
-             ? cleat_surface_check(memory)
-             : cleat_texture_check(memory, reinterpret_cast<const cleat_texture*>(texture));
+  return cleat_texture_check({span[0], span[1], span[2], span[3]},
+                             reinterpret_cast<const cleat_texture*>(texture));
 }

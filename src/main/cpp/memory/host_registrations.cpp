@@ -72,7 +72,16 @@ void register_with_driver(Registration& wanted, bool may_be_read_only) {
   wanted.made = true;
 }
 
+std::atomic<bool> ever_pinned{false};
+
 }  // namespace
+
+const std::shared_ptr<AccessHistory>& history_of_pinned_ranges() {
+  static const auto* const history = new std::shared_ptr(std::make_shared<AccessHistory>());
+  return *history;
+}
+
+bool has_ever_pinned() noexcept { return ever_pinned; }
 
 Registration::~Registration() {
   if (!made) return;
@@ -96,6 +105,7 @@ RegisteredRange::RegisteredRange(const SharedStateRef& shared, const AddressRang
                                  bool read_only, std::shared_ptr<void> validity)
     : validity_(std::move(validity)) {
   if (range.begin == range.end) return;
+  ever_pinned = true;
   util::poll_until([&] {
     SharedStateRef in_the_way;
     if (try_register(shared, range, read_only, in_the_way)) return true;

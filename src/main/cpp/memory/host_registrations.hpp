@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "memory/access_history.hpp"
 #include "memory/address_range.hpp"
 #include "memory/shared_states.hpp"
 
@@ -15,6 +16,12 @@
 /// may have freed the memory, and got the same addresses back with other pages behind them. So a
 /// registration is shared only while some range in it is open. Otherwise it is ended first.
 namespace cleat::memory {
+
+/// Ranges may overlap in any way, so they all have one history.
+const std::shared_ptr<AccessHistory>& history_of_pinned_ranges();
+
+/// Until it has, that history is empty.
+bool has_ever_pinned() noexcept;
 
 /// Keeps a range of the program's own memory registered with the driver.
 class RegisteredRange {

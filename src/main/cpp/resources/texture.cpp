@@ -57,12 +57,14 @@ void check_use(const Kernel& kernel, const cleat_value& value, std::uint16_t use
   }
   if ((use & coordinates_that_work(region, texture, is_surface)) == 0) {
     const memory::DriverArray* array = region.array();
-    refuse_use(
-        kernel, value, std::string(coordinates_name(use)) + (is_surface ? " surface" : " texture"),
-        array != nullptr ? "one of " + std::string(memory::layout_name(array->shape.layout)) +
-                               ". Name the layout when allocating the array"
-        : texture.row_pitch == 0 ? "one of a plain buffer, which only tex1Dfetch reads"
-                                 : "one of rows, which only tex2D reads");
+    refuse_use(kernel, value,
+               std::string(coordinates_name(use)) + (is_surface ? " surface" : " texture"),
+               array != nullptr
+                   ? "one of " + std::string(memory::layout_name(array->shape.layout)) +
+                         (use & image_use::kFetch ? ". tex1Dfetch reads only a plain buffer"
+                                                  : ". Name the layout when allocating the array")
+               : texture.row_pitch == 0 ? "one of a plain buffer, which only tex1Dfetch reads"
+                                        : "one of rows, which only tex2D reads");
   }
   if (is_surface) return;
   const cleat_texel_format& format = format_of(region, texture);

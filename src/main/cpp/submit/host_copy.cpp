@@ -59,6 +59,7 @@ void HostCopy::run(const memory::Box& host) {
 
 void copy_with_host(Handle stream, const cleat_box& device, const memory::Box& host,
                     HostCopy::Direction direction, bool initialises) {
+  Watch(work_ahead_of_host(host, direction == HostCopy::Direction::download)).wait();
   const lifetime::Kind kind = lifetime::kind_of(device.span.buffer);
   if (device.has_shape == 0 && host.size() <= kLargestSmallCopy && host.is_plain() &&
       !lifetime::is_in_host_memory(kind) && kind != lifetime::Kind::array) {

@@ -1,8 +1,23 @@
 #include "submit/watch.hpp"
 
+#include "memory/host_registrations.hpp"
 #include "submit/operation.hpp"
 
 namespace cleat::submit {
+namespace {
+
+std::vector<lifetime::StreamPosition> conflicts_in(memory::AccessHistory& history,
+                                                   const memory::RangeAccess& access) {
+  std::vector<lifetime::StreamPosition> work;
+  const std::lock_guard lock(history);
+  history.for_each_conflict(access, nullptr,
+                            [&](lifetime::Timeline& timeline, lifetime::Ticket ticket) {
+                              work.push_back({timeline.shared_from_this(), ticket});
+                            });
+  return work;
+}
+
+}  // namespace
 
 bool Watch::done() {
   bool all = true;
@@ -33,6 +48,10 @@ void synchronize(Handle handle) {
 
 std::vector<lifetime::StreamPosition> work_ahead_of_host(const Operand& pinned, bool to_write) {
   if (to_write) refuse_read_only_target(pinned);
+  if (is_host_span(pinned)) {
+    return work_ahead_of_host(memory::Box{CUdeviceptr(pinned.offset), std::size_t(pinned.size)},
+                              to_write);
+  }
   const CallGuard<memory::Region> region = memory::open_for_host(pinned.buffer);
   region->context().verify();
   refuse_host_access_in_capture(*region);
@@ -44,14 +63,14 @@ std::vector<lifetime::StreamPosition> work_ahead_of_host(const Operand& pinned, 
 
 std::vector<lifetime::StreamPosition> work_ahead_of_host(memory::Region& region,
                                                          const memory::RangeAccess& access) {
-  std::vector<lifetime::StreamPosition> work;
-  if (access.access == memory::Access::unordered) return work;
-  const std::lock_guard lock(region.history());
-  region.history().for_each_conflict(access, nullptr,
-                                     [&](lifetime::Timeline& timeline, lifetime::Ticket ticket) {
-                                       work.push_back({timeline.shared_from_this(), ticket});
-                                     });
-  return work;
+  if (access.access == memory::Access::unordered) return {};
+  return conflicts_in(region.history(), access);
+}
+
+std::vector<lifetime::StreamPosition> work_ahead_of_host(const memory::Box& host, bool to_write) {
+  if (!memory::has_ever_pinned() || host.size() == 0) return {};
+  const memory::Access access = to_write ? memory::Access::write : memory::Access::read;
+  return conflicts_in(*memory::history_of_pinned_ranges(), {host.bounds(), access, host.stride()});
 }
 
 Handle publish_watch(std::vector<lifetime::StreamPosition> work) {

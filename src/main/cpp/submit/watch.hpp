@@ -4,6 +4,7 @@
 
 #include "lifetime/object.hpp"
 #include "lifetime/timeline.hpp"
+#include "memory/box.hpp"
 #include "memory/region.hpp"
 #include "submit/operand.hpp"
 #include "util/wait.hpp"
@@ -21,6 +22,7 @@ class Watch final : public lifetime::Object, public lifetime::Awaitable {
 
   bool done() override;
   void wait() {
+    if (points_.empty()) return;
     util::poll_until([this] { return done(); });
   }
 
@@ -38,6 +40,9 @@ void synchronize(Handle stream);
 std::vector<lifetime::StreamPosition> work_ahead_of_host(const Operand& pinned, bool to_write);
 std::vector<lifetime::StreamPosition> work_ahead_of_host(memory::Region& region,
                                                          const memory::RangeAccess& access);
+
+/// The same for any host memory, some of which the program may have pinned.
+std::vector<lifetime::StreamPosition> work_ahead_of_host(const memory::Box& host, bool to_write);
 
 /// A handle to wait on, or 0 if there is no work.
 Handle publish_watch(std::vector<lifetime::StreamPosition> work);

@@ -79,6 +79,7 @@ class ShortList {
   T* members_ = own_room();
   std::size_t count_ = 0;
   std::size_t capacity_ = Room;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
   alignas(T) std::byte room_[Room * sizeof(T)];
 };
 

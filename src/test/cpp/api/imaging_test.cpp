@@ -79,6 +79,25 @@ TEST_F(Imaging, BuffersAreReadAsTextures) {
             8);
 }
 
+TEST_F(Imaging, AHostSpanWaitsForWorkOnItsPinnedBytes) {
+  std::vector<int> own(1 << 18);
+  const auto bytes = std::as_writable_bytes(std::span(own));
+  auto [pinned, released] = gpu.pin(bytes);
+  const cleat::DeviceBuffer ones = gpu.allocate(bytes.size());
+  const cleat::DeviceBuffer seen = gpu.allocate(4);
+  cleat::Stream other = gpu.new_stream();
+  for (int round = 1; round <= 20; ++round) {
+    other.fill_ints(ones, round);
+    other.copy(ones, pinned);
+    stream.copy(std::span<const std::byte>(bytes.last(4)), seen);
+    int found = 0;
+    stream.copy(seen, std::as_writable_bytes(std::span(&found, 1)));
+    EXPECT_EQ(found, round);
+  }
+  pinned.close();
+  released.wait();
+}
+
 TEST_F(Imaging, RowsPassThroughEveryKindOfMemory) {
   std::vector<int> own{1, 0, 2, 0, 0, 3, 0, 4};
   auto [pinned, released] = gpu.pin(std::as_writable_bytes(std::span(own)));

@@ -44,6 +44,7 @@ class SpanBase {
   Self unordered() const noexcept { return with_flag(CLEAT_SPAN_UNORDERED); }
 
  protected:
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): HostSpanBase lies between.
   explicit SpanBase(const cleat_span& span) noexcept : span_(span) {}
 
   const cleat_span& span() const noexcept { return span_; }
@@ -67,7 +68,7 @@ class SpanBase {
 
 /// What the views of pinned and managed memory add.
 template <typename Self>
-class HostSpanBase : public SpanBase<Self> {
+class HostSpanBase : public SpanBase<Self> {  // NOLINT(bugprone-crtp-constructor-accessibility)
  public:
   /// These two first wait for the queued work that writes those bytes, and put() also for the work
   /// that reads them.

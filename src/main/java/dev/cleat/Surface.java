@@ -12,7 +12,7 @@ public final class Surface {
 
   Surface(Region view) {
     this.region = view;
-    view.handle().call(raw -> Bridge.cleat_jni_texture_check(view.span(), null));
+    view.handle().call(raw -> Bridge.cleat_jni_surface_check(view.span()));
   }
 
   @Override

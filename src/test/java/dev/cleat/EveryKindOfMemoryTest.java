@@ -134,7 +134,12 @@ class EveryKindOfMemoryTest extends GpuTestBase {
     CudaStream other = keep(gpu.newStream());
     Kernel nothing = module.kernel("nothing");
     CudaMemory memory = kind.make(gpu, kind == Kind.ARRAY ? 264 * MIB : 16 * MIB);
-    String free = List.of("cuArrayDestroy", "cuMemFree", "cuMemHostUnregister").get(kind.ordinal());
+    String free =
+        switch (kind) {
+          case ARRAY -> "cuArrayDestroy";
+          case MANAGED -> "cuMemFree";
+          default -> "cuMemHostUnregister";
+        };
     long frees = Simulator.isActive() ? Simulator.get("calls:" + free) : 0;
     try (Stall unused = stall(other)) {
       close(memory);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.cleat.testing.Kernels;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -52,6 +53,17 @@ class LiveResourcesTest extends GpuTestBase {
     device.close();
     assertThat(of("listed")).hasSize(6);
     assertThat(live.get(1).size()).as("in the earlier list").isEqualTo(24);
+  }
+
+  @Test
+  void arraysAndOtherMemoryNameTheProgramsOwnLine() {
+    CudaContext images = keep(CudaContext.builder(0).name("images").open());
+    keep(images.allocateArray(TexelFormat.UINT8, Dim3.of(2, 2)));
+    keep(images.allocateManaged(4));
+    keep(images.pin(ByteBuffer.allocateDirect(4)));
+    assertThat(of("images"))
+        .hasSize(3)
+        .allMatch(each -> "LiveResourcesTest.java".equals(each.site().get(0).getFileName()));
   }
 
   @Test

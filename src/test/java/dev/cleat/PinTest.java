@@ -114,6 +114,34 @@ class PinTest extends GpuTestBase {
   }
 
   @Test
+  void aCopyOfTheJavaObjectItselfWaitsForWorkOnItsPinnedBytes() {
+    ByteBuffer memory = direct(12);
+    PinnedBuffer pinned = keep(gpu.pin(memory.slice(4, 4)));
+    CudaStream other = keep(gpu.newStream());
+    DeviceBuffer five = upload(5);
+    DeviceBuffer seen = keep(gpu.allocate(12));
+    CompletableFuture<Void> copied;
+    try (Stall unused = stall(other)) {
+      other.copy(five, pinned);
+      stream.copy(memory.slice(8, 4), seen);
+      copied = CompletableFuture.runAsync(() -> stream.copy(memory.asIntBuffer(), seen));
+      assertHeldUp(copied, "the upload");
+    }
+    copied.join();
+    assertThat(ints(seen)[1]).isEqualTo(5);
+
+    DeviceBuffer zeros = upload(0, 0, 0);
+    try (Stall unused = stall(other)) {
+      other.copy(pinned, seen);
+      copied = CompletableFuture.runAsync(() -> stream.copy(zeros, memory));
+      assertHeldUp(copied, "the download");
+    }
+    copied.join();
+    assertThat(ints(seen)[0]).isEqualTo(5);
+    assertThat(memory.getInt(4)).isZero();
+  }
+
+  @Test
   void theJavaObjectStaysReachableUntilItsWorkHasRun() {
     DeviceBuffer seen = keep(gpu.allocate(1000));
     WeakReference<ByteBuffer> memory;

@@ -153,7 +153,7 @@ class StridedCopyTest extends GpuTestBase {
   @CsvSource({"2,1,1", "10,7,3", "1002,301,7", "700002,2,2", "6,5,30011"})
   void javaMemoryGoesToAndFromEveryKind(int x, int y, int z) {
     for (Kind kind : Kind.values()) {
-      if (kind == Kind.ARRAY && Math.max(x / 2, z) > 16_000) {
+      if ((kind == Kind.ARRAY || kind == Kind.LAYERS) && Math.max(x / 2, z) > 16_000) {
         continue;
       }
       Side side = side(gpu, kind, Dim3.of(x, y, z));

@@ -13,6 +13,7 @@ CLEAT_API cleat_result cleat_allocate(cleat_handle source, int64_t size, int32_t
                                       int64_t patience_nanos);
 
 /// Waits until the host may read pinned memory, or with `to_write` until it may also write it.
+/// A cleat_host_span waits for the work on those of its bytes that cleat_pin() has pinned.
 CLEAT_API cleat_result cleat_buffer_synchronize(cleat_span pinned, bool to_write);
 
 /// A handle to wait on for the same, or 0 if there is no need.

@@ -98,6 +98,23 @@ class PluginsTest {
         .contains(BALLAST + " bytes in context \"careless\"");
   }
 
+  @Test
+  void aDroppedContextIsReleasedAfterItsClassLoaderHasClosed() throws Exception {
+    String output =
+        Child.create()
+            .run(
+                () -> {
+                  Plugin careless = open("careless", Layout.JAVACPP_INSIDE);
+                  careless.guest().forget();
+                  Reloads reloads = new Reloads();
+                  reloads.add(careless.drop());
+                  reloads.awaitCollection(0);
+                })
+            .expect(0);
+
+    assertThat(output).contains(BALLAST + " bytes in context \"careless\"");
+  }
+
   @ParameterizedTest
   @EnumSource
   @Tag("exclusive-gpu")

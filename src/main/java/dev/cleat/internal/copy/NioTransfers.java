@@ -4,6 +4,7 @@ import dev.cleat.internal.bridge.Bridge;
 import dev.cleat.internal.bridge.Status;
 import dev.cleat.internal.lifetime.Box;
 import dev.cleat.internal.lifetime.Handle;
+import dev.cleat.internal.lifetime.Waits;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -53,7 +54,9 @@ public final class NioTransfers {
     }
     Type<?> type = typeOf(source);
     long size = (long) source.remaining() * type.width();
-    Transfers.run(stream, to.fittedTo(size), false, false, mover(source, type, false));
+    Box target = to.fittedTo(size);
+    awaitWorkOn(stream, source, size, false);
+    Transfers.run(stream, target, false, false, mover(source, type, false));
   }
 
   /** Has written the buffer when it returns. */
@@ -68,7 +71,14 @@ public final class NioTransfers {
     }
     Type<?> type = typeOf(target);
     Transfers.checkDownload(from.size(), (long) target.remaining() * type.width(), type.width());
+    awaitWorkOn(stream, target, from.size(), true);
     Transfers.run(stream, from, true, false, mover(target, type, true));
+  }
+
+  private static void awaitWorkOn(Handle stream, Buffer host, long size, boolean toWrite) {
+    if (host.isDirect()) {
+      Waits.forHostAccess(stream, Bridge.cleat_jni_address_of(host), size, toWrite);
+    }
   }
 
   /** Copies between all of {@code memory} and an array of elements wider than a byte. */

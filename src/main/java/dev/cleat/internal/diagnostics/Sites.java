@@ -12,6 +12,7 @@ public final class Sites {
   private static final Set<String> API =
       Set.of(
           "dev.cleat.ArrayCopies",
+          "dev.cleat.CudaArray",
           "dev.cleat.CudaContext",
           "dev.cleat.CudaContext$Builder",
           "dev.cleat.CudaModule",

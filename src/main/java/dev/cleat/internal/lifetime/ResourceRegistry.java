@@ -29,6 +29,12 @@ public final class ResourceRegistry {
   /** Those of this class loader that are open, or closed with work that may still run. */
   private static final Set<ResourceRegistry> ALL = ConcurrentHashMap.newKeySet();
 
+  static {
+    // The Cleaner needs these. A host may close a plugin's class loader before the plugin's
+    // contexts are collected, and no class can be loaded after that.
+    var unused = List.of(Collector.class, Jfr.class, LeakLog.class, ResourceInfo.class);
+  }
+
   private final long raw;
   private final String name;
   private final int device;

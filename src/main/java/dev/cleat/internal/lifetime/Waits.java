@@ -60,6 +60,15 @@ public final class Waits {
         raw -> Bridge.cleat_jni_buffer_watch(raw, offset, size, pinned.flags(), toWrite));
   }
 
+  /** The same for the other side of a copy on a stream, which the program may have pinned. */
+  public static void forHostAccess(Handle stream, long address, long size, boolean toWrite) {
+    int flags = Bridge.CLEAT_SPAN_HOST;
+    forWork(
+        stream,
+        unused -> Bridge.cleat_jni_buffer_synchronize(0, address, size, flags, toWrite),
+        unused -> Bridge.cleat_jni_buffer_watch(0, address, size, flags, toWrite));
+  }
+
   private static void forWork(Handle handle, LongUnaryOperator wait, LongUnaryOperator watch) {
     try (Activity activity = Activity.waitFor("queued work")) {
       if (Threads.onVirtualThread()) {
