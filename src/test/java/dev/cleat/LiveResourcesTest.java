@@ -62,7 +62,7 @@ class LiveResourcesTest extends GpuTestBase {
     keep(images.allocateManaged(4));
     keep(images.pin(ByteBuffer.allocateDirect(4)));
     assertThat(of("images"))
-        .hasSize(3)
+        .hasSize(4)
         .allMatch(each -> "LiveResourcesTest.java".equals(each.site().get(0).getFileName()));
   }
 

@@ -163,6 +163,7 @@ class PinTest extends GpuTestBase {
   }
 
   @Test
+  @SuppressWarnings("ReachabilityFenceUsage") // The memory has to last only if the test passes.
   void theReleaseActionRunsOnceWhenTheDriverHasLetGo() {
     ByteBuffer memory = direct(64);
     AtomicInteger runs = new AtomicInteger();
