@@ -69,13 +69,19 @@ check_old_examples() {
   expect $'60\n120' run_old_scaler new-jni "$dist" "$dist/bin/cleat" run
 }
 
+# compile_plugin PREFIX FOLDER builds the plugin against the jars in PREFIX.
+compile_plugin() {
+  "$JAVA_HOME/bin/javac" --release 17 -cp "$1/java/*" -d "$2" src/test/release/SaxpyPlugin.java
+  cp "$last_scratch/saxpy/saxpy.ptx" "$2"
+}
+
 check_side_by_side() {
-  local classes=$last_scratch/side-by-side
-  "$JAVA_HOME/bin/javac" --release 17 -cp "$last_release/java/*" -d "$classes" \
-    src/test/release/SaxpyPlugin.java
-  cp "$last_scratch/saxpy/saxpy.ptx" "$classes"
-  expect "" run_java src/test/release/SideBySide.java "$classes" {"$last_release","$dist"}/java
-  expect "" run_java src/test/release/SideBySide.java "$classes" {"$dist","$last_release"}/java
+  local old=("$last_scratch/old-plugin" "$last_release/java")
+  local new=("$last_scratch/new-plugin" "$dist/java")
+  compile_plugin "$last_release" "${old[0]}"
+  compile_plugin "$dist" "${new[0]}"
+  expect "" run_java src/test/release/SideBySide.java "${old[@]}" "${new[@]}"
+  expect "" run_java src/test/release/SideBySide.java "${new[@]}" "${old[@]}"
 }
 
 # expect_mismatch JNI_RELEASE JAR_RELEASE COMMAND... fails unless the command ends in an exception,

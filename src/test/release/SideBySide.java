@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 
 /**
  * Fails unless two releases of Cleat work in one JVM, each with its own core. The arguments are the
- * folder that has {@code SaxpyPlugin}, and the folders of jars to load first and second.
+ * folder of a {@code SaxpyPlugin} and that of its jars, and then the same for the second to load.
  */
 final class SideBySide {
   private SideBySide() {}
@@ -21,7 +21,7 @@ final class SideBySide {
   public static void main(String[] args) throws Exception {
     AutoCloseable first = load(args[0], args[1]);
     checkCall(first, 1);
-    AutoCloseable second = load(args[0], args[2]);
+    AutoCloseable second = load(args[2], args[3]);
     checkCall(second, 1);
     checkCall(first, 2);
     checkTwoCoresAreMapped();
