@@ -24,6 +24,7 @@ class StridedCopyTest extends GpuTestBase {
   }
 
   /** A view of some memory, what all of that holds, and where each byte of the view lies in it. */
+  @SuppressWarnings("ArrayRecordComponent") // Sides are never compared.
   private record Side(CudaMemory whole, CudaMemory view, byte[] model, IntUnaryOperator place) {
     byte[] packed() {
       byte[] bytes = new byte[(int) view.size()];
