@@ -4,7 +4,6 @@ import dev.cleat.CudaArray;
 import dev.cleat.CudaBorrow;
 import dev.cleat.CudaBuffer;
 import dev.cleat.CudaContext;
-import dev.cleat.CudaGraph;
 import dev.cleat.CudaMemory;
 import dev.cleat.CudaScope;
 import dev.cleat.CudaStream;
@@ -12,14 +11,11 @@ import dev.cleat.DeviceBuffer;
 import dev.cleat.LaunchConfig;
 import dev.cleat.PinnedBuffer;
 import dev.cleat.stress.Owner.Lane;
-import dev.cleat.stress.World.Recording;
 import dev.cleat.stress.World.View;
 import dev.cleat.testing.OtherLibrary;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 
 /**
  * The model's operations on buffers. Each does the same to a buffer and, at once, to its model. So
@@ -229,7 +225,7 @@ final class DataOperations {
   }
 
   /** Queues the copy, and returns what it does to the model. So do the next two. */
-  private static Runnable copy(Step step, CudaStream stream, Cell from, Cell to) {
+  static Runnable copy(Step step, CudaStream stream, Cell from, Cell to) {
     int length = step.length(Math.min(from.size(), to.size()));
     int source = step.offset(from, length);
     int target = step.offset(to, length);
@@ -244,7 +240,7 @@ final class DataOperations {
     return () -> System.arraycopy(from.model, source, to.model, target, length);
   }
 
-  private static Runnable fill(Step step, CudaStream stream, Cell cell, int length) {
+  static Runnable fill(Step step, CudaStream stream, Cell cell, int length) {
     boolean bytes = length % 4 != 0 || cell.wordBytes() < Math.max(length, 4) || step.oneIn(2);
     int offset = bytes ? step.offset(cell, length) : step.wordOffset(cell, length);
     int value = step.random.nextInt();
@@ -261,7 +257,7 @@ final class DataOperations {
     };
   }
 
-  private static Runnable add(Step step, Lane lane, Cell from, Cell to) {
+  static Runnable add(Step step, Lane lane, Cell from, Cell to) {
     int most = step.world.simulated ? 4 << 10 : 4 << 20;
     int length = step.length(Math.min(most, Math.min(from.wordBytes(), to.wordBytes()))) & -4;
     int source = step.wordOffset(from, length);
@@ -351,68 +347,6 @@ final class DataOperations {
       long nanos = step.random.nextLong(1_000_000);
       lane.stream.launch(lane.owner.stall, LaunchConfig.of(1, 1), lane.owner.stallFlags, nanos);
     }
-  }
-
-  static void capture(Step step) {
-    Cell from = step.takeAny();
-    Cell to = step.takeAny();
-    if (from == null || to == null || !from.owner.sharesAddressesWith(to.owner)) {
-      return;
-    }
-    Owner owner = step.near(to.owner);
-    Lane lane = owner.lanes.peek(step.random);
-    if (lane == null || step.world.recordings.size() > step.world.threads || !step.claim(lane)) {
-      return;
-    }
-    List<Runnable> effects = new ArrayList<>();
-    CudaGraph graph =
-        lane.stream.capture(
-            () -> {
-              for (int nodes = step.random.nextInt(5); nodes > 0; nodes--) {
-                if (from.isArray() || to.isArray() || step.oneIn(4)) {
-                  effects.add(ArrayOperations.blitOrCopy(step, lane, from, to));
-                } else if (step.oneIn(4)) {
-                  effects.add(fill(step, lane.stream, to, step.length(to.size())));
-                } else if (step.oneIn(2)) {
-                  effects.add(add(step, lane, step.oneIn(2) ? from : to, to));
-                } else {
-                  effects.add(copy(step, lane.stream, from, to));
-                }
-              }
-            });
-    // A graph keeps its memory pinned, and one that is dropped does so until it is collected.
-    from.place = null;
-    to.place = null;
-    if (step.oneIn(2)) {
-      from.close();
-    }
-    step.keep(from);
-    step.keep(to);
-    step.world.recordings.put(new Recording(owner, graph, List.of(from, to), effects));
-  }
-
-  static void replay(Step step) {
-    Recording recording = step.world.recordings.take(step.random);
-    if (recording == null) {
-      return;
-    }
-    recording.cells().forEach(step::hold);
-    Lane lane = step.lane(step.near(step.involve(recording.owner())));
-    sometimesDelay(step, lane);
-    lane.stream.launch(recording.graph());
-    recording.effects().forEach(Runnable::run);
-    if (step.oneIn(3)) {
-      check(step, recording.cells().get(1));
-    }
-    if (!step.oneIn(4)) {
-      recording.cells().forEach(step::keep);
-      step.world.recordings.put(recording);
-      return;
-    }
-    if (!step.oneIn(8)) {
-      recording.graph().close();
-    }
-    recording.cells().stream().filter(Cell::isClosed).forEach(step::drop);
   }
 
   /** Closes a pinned buffer and keeps its view, or checks a view that was kept. */

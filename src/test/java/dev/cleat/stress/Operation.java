@@ -32,8 +32,8 @@ enum Operation {
   SLICE(2, 0, DataOperations::slice),
   VIEW(3, 0, DataOperations::view),
   /** Under compute-sanitizer, unloading a module ruins every capture in its driver context. */
-  CAPTURE(Instrumented.isOn() ? 0 : 8, 0, DataOperations::capture),
-  REPLAY(10, 0, DataOperations::replay),
+  CAPTURE(Instrumented.isOn() ? 0 : 8, 0, GraphOperations::capture),
+  REPLAY(10, 0, GraphOperations::replay),
   CLOSE(8, 0, DataOperations::close),
   DROP(3, 0, DataOperations::drop),
   AWAIT(2, 0, Operation::await),

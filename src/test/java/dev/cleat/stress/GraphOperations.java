@@ -1,0 +1,74 @@
+package dev.cleat.stress;
+
+import dev.cleat.CudaGraph;
+import dev.cleat.stress.Owner.Lane;
+import dev.cleat.stress.World.Recording;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The model's graphs. A replay does to the model what the captured calls would have done. */
+final class GraphOperations {
+  private GraphOperations() {}
+
+  static void capture(Step step) {
+    Cell from = step.takeAny();
+    Cell to = step.takeAny();
+    if (from == null || to == null || !from.owner.sharesAddressesWith(to.owner)) {
+      return;
+    }
+    Owner owner = step.near(to.owner);
+    Lane lane = owner.lanes.peek(step.random);
+    if (lane == null || step.world.recordings.size() > step.world.threads || !step.claim(lane)) {
+      return;
+    }
+    List<Runnable> effects = new ArrayList<>();
+    CudaGraph graph =
+        lane.stream.capture(
+            () -> {
+              for (int nodes = step.random.nextInt(5); nodes > 0; nodes--) {
+                if (from.isArray() || to.isArray() || step.oneIn(4)) {
+                  effects.add(ArrayOperations.blitOrCopy(step, lane, from, to));
+                } else if (step.oneIn(4)) {
+                  effects.add(DataOperations.fill(step, lane.stream, to, step.length(to.size())));
+                } else if (step.oneIn(2)) {
+                  effects.add(DataOperations.add(step, lane, step.oneIn(2) ? from : to, to));
+                } else {
+                  effects.add(DataOperations.copy(step, lane.stream, from, to));
+                }
+              }
+            });
+    // A graph keeps its memory pinned, and one that is dropped does so until it is collected.
+    from.place = null;
+    to.place = null;
+    if (step.oneIn(2)) {
+      from.close();
+    }
+    step.keep(from);
+    step.keep(to);
+    step.world.recordings.put(new Recording(owner, graph, List.of(from, to), effects));
+  }
+
+  static void replay(Step step) {
+    Recording recording = step.world.recordings.take(step.random);
+    if (recording == null) {
+      return;
+    }
+    recording.cells().forEach(step::hold);
+    Lane lane = step.lane(step.near(step.involve(recording.owner())));
+    DataOperations.sometimesDelay(step, lane);
+    lane.stream.launch(recording.graph());
+    recording.effects().forEach(Runnable::run);
+    if (step.oneIn(3)) {
+      DataOperations.check(step, recording.cells().get(1));
+    }
+    if (!step.oneIn(4)) {
+      recording.cells().forEach(step::keep);
+      step.world.recordings.put(recording);
+      return;
+    }
+    if (!step.oneIn(8)) {
+      recording.graph().close();
+    }
+    recording.cells().stream().filter(Cell::isClosed).forEach(step::drop);
+  }
+}
