@@ -7,14 +7,14 @@ namespace {
 
 using testing::MatchesRegex;
 
-/// Runs endings side by side. Each must be silent and give its own status .
+/// Runs endings side by side. Each must be silent and give its own status.
 void expect_clean(const std::vector<std::string>& endings,
                   const testing::Matcher<std::string>& output = "") {
   std::vector<std::future<Ended>> runs;
   runs.reserve(endings.size());
   // Threads that are still at work leave memory that a leak check would report.
   const std::string command =
-      "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 timeout 90" + word("dropin_endings");
+      "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 timeout -s KILL 90" + word("dropin_endings");
   for (const std::string& ending : endings) {
     runs.push_back(std::async(std::launch::async, shell, command + ending));
   }
