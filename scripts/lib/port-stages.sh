@@ -117,6 +117,7 @@ stage_old-linux() {
     expect "cudaSuccess 42" \
       "$in_root" "$old-$platform" "$(archive_of "$platform")/bin/cleat" run "$programs/hello"
     expect "$exceptions_passed" "$in_root" "$old-$platform" "$programs/exceptions"
+    expect "" "$in_root" "$old-$platform" "$programs/wall_clock"
   done
   # A distribution's JVM needs its own glibc.
   CONDA_OVERRIDE_GLIBC=2.17 conda_install old-jdk openjdk=17 ||

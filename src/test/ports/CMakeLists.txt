@@ -12,6 +12,9 @@ endif()
 add_executable(exceptions exceptions.cpp)
 target_link_libraries(exceptions PRIVATE Cleat::cleat Cleat::cudart ${CMAKE_DL_LIBS})
 
+add_executable(wall_clock wall_clock.cpp)
+target_link_libraries(wall_clock PRIVATE Cleat::cleat)
+
 if(CMAKE_CROSSCOMPILING)
   # A program for `cleat run`: it names the runtime, and has no path to one.
   set(programs "${CMAKE_CURRENT_SOURCE_DIR}/../cuda/dropin")

@@ -1,9 +1,9 @@
 #include "lifetime/reaper.hpp"
 
-#include <condition_variable>
 #include <mutex>
 
 #include "driver/gate.hpp"
+#include "os/platform.hpp"
 #include "os/thread.hpp"
 
 namespace cleat::lifetime {
@@ -18,7 +18,7 @@ constexpr auto kRestInterval = 5s;
 
 struct Reaper {
   std::mutex mutex;
-  std::condition_variable wakeup;
+  os::ConditionVariable wakeup;
   std::atomic<bool> signalled{false};
   os::BackgroundThread thread;
   bool looping = false;

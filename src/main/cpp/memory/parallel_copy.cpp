@@ -1,6 +1,5 @@
 #include "memory/parallel_copy.hpp"
 
-#include <condition_variable>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -8,6 +7,7 @@
 
 #include "driver/gate.hpp"
 #include "os/machine.hpp"
+#include "os/platform.hpp"
 #include "os/process.hpp"
 #include "os/thread.hpp"
 #include "os/uncached_copy.hpp"
@@ -116,7 +116,7 @@ class CopyPool {
   std::atomic<long> unfinished_{0};
 
   std::mutex sleep_mutex_;
-  std::condition_variable wakeup_;
+  os::ConditionVariable wakeup_;
   std::atomic<int> sleepers_{0};
   std::atomic<bool> stopping_{false};
 };

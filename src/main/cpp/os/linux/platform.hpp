@@ -5,6 +5,8 @@
 #include <mutex>
 #include <thread>
 
+#include "os/linux/condition_variable.hpp"
+
 namespace cleat::os {
 
 #if defined(__x86_64__)

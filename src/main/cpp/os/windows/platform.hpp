@@ -2,6 +2,7 @@
 
 #include <array>
 #include <chrono>
+#include <condition_variable>
 
 namespace cleat::os {
 
@@ -29,6 +30,9 @@ inline constexpr const char* kImpossibleFolder = "C:/*cleat/";
 /// Sleep() would wait for the next tick of the system's clock, up to 16 milliseconds.
 void sleep_for(std::chrono::nanoseconds time) noexcept;
 inline constexpr std::chrono::nanoseconds kOversleep = std::chrono::microseconds(600);
+
+/// Windows itself takes a time-out as a length of time.
+using ConditionVariable = std::condition_variable;
 
 /// A slim reader/writer lock. MinGW's std::mutex has a constructor and a destructor.
 class StaticMutex {

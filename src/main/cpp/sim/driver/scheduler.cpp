@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "os/platform.hpp"
 #include "sim/driver/access.hpp"
 #include "sim/driver/controls.hpp"
 #include "sim/driver/shuffle.hpp"
@@ -192,9 +193,9 @@ class Scheduler {
   std::vector<OperationPtr> batch_;
   std::deque<OperationPtr> ready_;
   std::deque<OperationPtr> finishing_;
-  std::condition_variable work_ready_;
-  std::condition_variable backlog_;
-  std::condition_variable device_idle_;
+  os::ConditionVariable work_ready_;
+  os::ConditionVariable backlog_;
+  os::ConditionVariable device_idle_;
   std::uint64_t sequence_ = 0;
   std::uint64_t started_ = 0;
   int workers_ = 0;
