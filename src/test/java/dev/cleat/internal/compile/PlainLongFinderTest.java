@@ -6,7 +6,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class PlainLongsTest {
+class PlainLongFinderTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -38,12 +38,20 @@ class PlainLongsTest {
         "auto v = make_long2(1, 2);",
         "ulong4 *p;",
         "Span<long4> v;",
+        "n = sizeof(long2);",
+        "long2 *p = (long2 *) q;",
+        "const long2& v = f();",
+        "using Pair = long2;",
+        "Array<int, long2, 3> v;",
+        "auto v = long2{1, 2};",
+        "long2\nv;",
+        "float long1; n = sizeof(const long2);",
         "x = labs(y);",
         "x = LONG_MAX;",
         "\uFEFFlong x;"
       })
   void theseHaveOne(String source) {
-    assertThat(PlainLongs.find(source)).isPresent();
+    assertThat(PlainLongFinder.find(source)).isPresent();
   }
 
   @ParameterizedTest
@@ -65,21 +73,23 @@ class PlainLongsTest {
         "\uFEFF#include <long.h>",
         "#define WIDE(x) x##ULL",
         "d = (long2 - long1) * llabs(labs) + long1 * LLONG_MAX;",
+        "void f(real long1, const float* long2) { g(long1, long2); }",
+        "double long1, long2; h(long1, cos(long2));",
         "#error too long"
       })
   void theseHaveNone(String source) {
-    assertThat(PlainLongs.find(source)).isEmpty();
+    assertThat(PlainLongFinder.find(source)).isEmpty();
   }
 
   @Test
   void theFirstIsNamedWithItsCode() {
-    assertThat(PlainLongs.find("/* one\r\n two */\r\nunsigned\tlong x = 1L;"))
+    assertThat(PlainLongFinder.find("/* one\r\n two */\r\nunsigned\tlong x = 1L;"))
         .contains("\"unsigned long\" in \"unsigned long x = 1L;\"");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"\"\\n", "/* ", "int ", "#if \\\n", "1'"})
   void aLargeSourceDoesNotOverflowTheStack(String piece) {
-    assertThat(PlainLongs.find(piece.repeat(500_000))).isEmpty();
+    assertThat(PlainLongFinder.find(piece.repeat(500_000))).isEmpty();
   }
 }
