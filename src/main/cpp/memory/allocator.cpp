@@ -108,7 +108,7 @@ Block* Allocator::obtain(std::size_t size, lifetime::Timeline* stream, unsigned 
   }
   if (!source_.traits().stream_ordered) shared_->bound_blocking_frees();
 
-  return asked_.spend(size, [&] { return from_driver(size, stream, MayWait::yes); });
+  return from_driver(size, stream, MayWait::yes);
 }
 
 Block* Allocator::from_cache(std::size_t size, lifetime::Timeline* stream,
@@ -136,7 +136,7 @@ Block* Allocator::from_driver(std::size_t size, lifetime::Timeline* stream, MayW
   block->capacity = size;
   if (size == 0) return block.release();
   if (slabs_.count_block(size)) {
-    block->address = slabs_.take(size, may_wait);
+    block->address = asked_.spend(size, [&] { return slabs_.take(size, may_wait); });
     block->piece = block->address != 0;
   }
   lifetime::StreamPosition ready;
@@ -144,10 +144,15 @@ Block* Allocator::from_driver(std::size_t size, lifetime::Timeline* stream, MayW
     ready = owned_.all_cleared();
   } else {
     // Where no slab fits, one block still may.
-    block->address = taken_.spend(source().footprint(size), [&] {
+    const auto allocate = [&] {
       OwnedSource::Allocation made = owned_.allocate(size, stream, may_wait);
       ready = std::move(made.ready);
       return made.address;
+    };
+    block->address = budget_->ordered_frees.reuse(stream, size, [&](std::size_t reserved) {
+      return asked_.spend(size - reserved, [&] {
+        return taken_.spend(source().footprint(size) - reserved, allocate);
+      });
     });
   }
   if (!ready.passed()) block->set_ready(*ready.timeline, ready.ticket);

@@ -56,13 +56,23 @@ void Block::release_on(lifetime::Timeline& timeline) {
   allocator_->owned_.free_on(stream_lock, address, capacity);
   uses.first().ticket = stream_lock.commit();
   address = 0;
-  allocator_->taken_.release(allocator_->source().footprint(capacity));
-  allocator_->asked_.release(size);
+  const std::size_t footprint = allocator_->source().footprint(capacity);
+  if (allocator_->budget_->is_chosen) {
+    // See Note [Ordered frees]. Later work must not hide that the stream has got there.
+    timeline.mark_before_next();
+    allocator_->taken_.release(footprint - size);
+    allocator_->budget_->ordered_frees.add(timeline, size);
+  } else {
+    allocator_->taken_.release(footprint);
+    allocator_->asked_.release(size);
+  }
 }
 
 void Block::dispose(lifetime::ReleaseScope& scope) noexcept {
   if (address == 0) {
-    if (scope.intact()) uses.first().timeline->acknowledge();
+    lifetime::Timeline& timeline = *uses.first().timeline;
+    if (scope.intact()) timeline.acknowledge();
+    if (allocator_->budget_->is_chosen) allocator_->budget_->ordered_frees.remove(timeline, size);
   } else if (!evicted && scope.intact()) {
     // The cache may be emptied, and this block with it, as soon as it is in.
     const std::shared_ptr<Allocator> allocator = allocator_;

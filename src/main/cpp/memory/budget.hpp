@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "memory/live_bytes.hpp"
+#include "memory/ordered_frees.hpp"
 #include "memory/quota.hpp"
 
 namespace cleat::memory {
@@ -29,6 +30,8 @@ struct Budget {
   alignas(util::kCacheLine) Quota asked;
   Quota taken;
   LiveBytes live;
+  /// Used only under a limit that the user chose.
+  OrderedFrees ordered_frees{asked, taken};
 };
 
 /// Counts memory that is no Block against a budget, for as long as this exists.

@@ -45,9 +45,7 @@ Block* Allocator::obtain_at_once(std::size_t size, lifetime::Timeline* stream, u
       shared_->blocking_frees().memory_bytes() > largest_) {
     return nullptr;
   }
-  const auto attempt = [&] {
-    return asked_.spend(size, [&] { return from_driver(size, stream, MayWait::no); });
-  };
+  const auto attempt = [&] { return from_driver(size, stream, MayWait::no); };
   if (at_limit(size)) give_back_budget_at_once();
   if (Block* block = attempt()) return block;
   if (at_limit(size)) return nullptr;

@@ -35,6 +35,41 @@ TEST_F(Memory, ALimitGivesUpCachedBlocksAndThenReportsItsFigures) {
   EXPECT_EQ(own.allocate(500).size(), 500);
 }
 
+/// Buffers of 40 MiB are too large for the cache, so each is freed in its stream's order.
+TEST_F(Memory, ALimitCountsClosedMemoryUntilItsStreamHasFreedIt) {
+  const auto own = cleat::Context::open(0, {.device_memory_limit = 100 * kMiB});
+  const auto other = own.new_stream();
+  const Stall held = stall(own.stream());
+  for (int i = 0; i < 2; ++i) own.stream().fill_ints(own.allocate(40 * kMiB), 1);
+  ASSERT_TRUE(releases_are_collected());
+  EXPECT_EQ(own.memory_stats().device_cached_bytes, 80 * kMiB);
+  EXPECT_FALSE(own.try_allocate(40 * kMiB));
+  EXPECT_FALSE(other.try_allocate(40 * kMiB));
+  EXPECT_TRUE(other.try_allocate(20 * kMiB));
+  EXPECT_TRUE(held.end());
+  own.stream().synchronize();
+  const Stall later = stall(own.stream());
+  EXPECT_EQ(own.allocate(100 * kMiB).size(), 100 * kMiB);
+  EXPECT_TRUE(later.end());
+}
+
+TEST_F(Memory, AStreamReusesWhatItHasFreedWithinTheLimitAndWithoutWaiting) {
+  const auto own = cleat::Context::open(0, {.device_memory_limit = 100 * kMiB});
+  const auto kept = own.allocate(10 * kMiB);
+  const Stall held = stall(own.stream());
+  for (const std::size_t size : {60 * kMiB, 90 * kMiB - 1, 40 * kMiB + 1, 90 * kMiB}) {
+    own.stream().fill_bytes(own.stream().allocate(size), 1);
+    ASSERT_TRUE(releases_are_collected());
+    EXPECT_FALSE(own.stream().try_allocate(91 * kMiB));
+    EXPECT_FALSE(own.try_allocate(40 * kMiB)) << size;
+  }
+  EXPECT_TRUE(held.end());
+  own.stream().synchronize();
+  EXPECT_TRUE(eventually([&] { return own.memory_stats().device_cached_bytes == 0; }));
+  const auto rest = own.allocate(90 * kMiB);
+  EXPECT_FALSE(own.stream().try_allocate(1));
+}
+
 TEST_F(Memory, TheCacheStaysBounded) {
   std::vector<cleat::DeviceBuffer> buffers;
   buffers.reserve(100);

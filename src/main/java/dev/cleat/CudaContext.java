@@ -506,7 +506,8 @@ public final class CudaContext implements AutoCloseable {
 
     /**
      * Bounds the context's live and cached device memory together, with its arrays and managed
-     * memory. By default there is no bound.
+     * memory. A closed buffer counts until its queued work has finished. By default there is no
+     * bound.
      *
      * <p>A buffer counts as what it takes: its size rounded up to 512 bytes, or as one of thousands
      * of small ones its share of a larger block. The first 64 KiB of that rounding are free, so a
