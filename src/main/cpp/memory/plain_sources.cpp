@@ -1,5 +1,6 @@
 #include "driver/device.hpp"
 #include "memory/quota.hpp"
+#include "memory/registered_pages.hpp"
 #include "memory/source.hpp"
 #include "os/machine.hpp"
 #include "os/process.hpp"
@@ -30,39 +31,6 @@ class DeviceAllocations final : public MemorySource {
 
   void free(CUdeviceptr address, std::size_t bytes, lifetime::ReleaseScope&) noexcept override {
     free_later(frees_, address, bytes);
-  }
-
- private:
-  lifetime::DriverContext& context_;
-  lifetime::BlockingFrees& frees_;
-};
-
-/// Pages of our own stay mapped through a reset, as those from cuMemHostAlloc would not.
-class RegisteredPages final : public MemorySource {
- public:
-  RegisteredPages(lifetime::DriverContext& context, lifetime::BlockingFrees& frees) noexcept
-      : MemorySource({"pinned", lifetime::Kind::pinned_buffer, true, false, os::page_size()}),
-        context_(context),
-        frees_(frees) {}
-
-  Taken allocate_now(CUstream, std::size_t bytes, lifetime::OwnerId) override {
-    void* pages = os::map_pages(bytes);
-    if (pages == nullptr) return {};
-    const CUresult status = driver::cu.cuMemHostRegister(
-        pages, bytes, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP);
-    if (status != CUDA_SUCCESS) os::unmap_pages(pages, bytes);
-    if (status == CUDA_ERROR_OUT_OF_MEMORY) return {};
-    context_.check(status, "cuMemHostRegister");
-    // The operating system gives pages of zeros.
-    return {reinterpret_cast<CUdeviceptr>(pages), false};
-  }
-
-  void free(CUdeviceptr address, std::size_t bytes, lifetime::ReleaseScope&) noexcept override {
-    frees_.add(bytes, [address, bytes](const lifetime::ReleaseScope& scope) {
-      void* pages = reinterpret_cast<void*>(address);
-      if (scope.intact()) CLEAT_GIVE_BACK(cuMemHostUnregister, pages);
-      os::unmap_pages(pages, bytes);
-    });
   }
 
  private:
@@ -116,7 +84,7 @@ std::unique_ptr<MemorySource> make_plain_source(MemoryKind kind, lifetime::Drive
                                                 lifetime::BlockingFrees& frees) {
   if (kind == MemoryKind::device) return std::make_unique<DeviceAllocations>(context, frees);
   if (kind == MemoryKind::managed) return std::make_unique<ManagedAllocations>(context, frees);
-  return std::make_unique<RegisteredPages>(context, frees);
+  return make_registered_pages(context, frees);
 }
 
 }  // namespace cleat::memory

@@ -41,6 +41,40 @@ TEST_F(OldDriver, ChecksArgumentsAgainstTheCodeThatTheDeviceRuns) {
                "4 bytes");
 }
 
+TEST_F(OldDriver, ReusesClosedPinnedMemoryWhileAStreamIsBusy) {
+  const auto own = cleat::Context::open(0, {.pinned_memory_limit = 128 * kMiB});
+  const Stall held = stall(stream);
+  // Without reuse, these would come to more than the gibibyte at which an allocation waits.
+  for (std::size_t i = 0; i < 150; ++i) {
+    own.allocate_pinned((9 + i * 7 % 20) * kMiB + i).bytes().back() = std::byte{1};
+    if (!simulated()) continue;
+    ASSERT_LT(sim("host-bytes"), 256 * kMiB) << i;
+  }
+  EXPECT_TRUE(held.end());
+}
+
+TEST_F(OldDriver, ClearsPinnedMemoryThatAnotherContextHasJustClosed) {
+  const Stall held = stall(stream);
+  const auto other = cleat::Context::open(0);
+  const std::byte* place = nullptr;
+  {
+    const auto secret = other.allocate_pinned(40 * kMiB);
+    std::ranges::fill(secret.bytes(), std::byte{7});
+    place = secret.bytes().data();
+  }
+  ASSERT_TRUE(eventually([&] { return other.memory_stats().pinned_cached_bytes == 0; }));
+  const auto next = gpu.allocate_pinned(36 * kMiB);
+  EXPECT_EQ(next.bytes().data(), place);
+  EXPECT_EQ(std::ranges::count(next.bytes(), std::byte{0}), 36 * kMiB);
+  EXPECT_TRUE(held.end());
+  // The free that was listed for the first buffer must leave the second alone.
+  gpu.trim();
+  const auto sevens = upload(stream, {7, 7});
+  stream.copy(sevens, next.slice(0, sevens.size()));
+  stream.synchronize();
+  EXPECT_EQ(std::ranges::count(next.bytes(), std::byte{7}), 2);
+}
+
 TEST_F(OldDriver, IsNamedAsTheCauseWhenCodeIsTooNew) {
   if (!simulated()) GTEST_SKIP() << "A newer driver may be passing for an old one.";
   for (const char* file : {"kernels.cubin", "images/no_ptx.fatbin"}) {

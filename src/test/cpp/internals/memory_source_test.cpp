@@ -125,7 +125,8 @@ TEST_P(Sources, WhatIsSaidToHoldNoOthersDataHoldsNone) {
 
 TEST_P(Sources, AFreeThatWouldBlockIsLeftForLater) {
   free(allocate());
-  EXPECT_EQ(blocking_frees.memory_bytes(), source->traits().stream_ordered ? 0 : kBytes);
+  const std::size_t held = GetParam().kind == MemoryKind::pinned ? os::page_size() : kBytes;
+  EXPECT_EQ(blocking_frees.memory_bytes(), source->traits().stream_ordered ? 0 : held);
 }
 
 TEST_P(Sources, AFootprintIsTheSizeRoundedUpByLessThanAPage) {
